@@ -1,0 +1,1 @@
+"""Everything about DSH's side: its home, logs, locks, processes, storages and APIs."""

@@ -1,0 +1,161 @@
+"""Where DSH keeps things, and what is there."""
+
+import os
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from dsh_tui.errors import describe
+from dsh_tui.files import children, tree_size
+
+LOCK_NAME = "session.lock"
+LOG_NAME = re.compile(r"session(?:\.v([1-9][0-9]{0,5}))?\.jsonl(\.zstd)?")
+SEGMENTS = ".segments"  # the SQLite backend's directory, which is no project
+
+Stamp = tuple[int, int, int]
+"""Inode, size and modification time: equal stamps mean that a file has not changed."""
+
+
+def stamp_of(path: str | Path) -> Stamp:
+    status = os.stat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+class Home(Struct, frozen=True):
+    root: Path
+    sessions: Path
+
+    @property
+    def bare(self) -> bool:
+        return self.sessions != self.root / "sessions"
+
+    @property
+    def storages(self) -> Path:
+        """A bare root has no home around it, so what lies beside it is not its own."""
+        return self.sessions.with_name(f"{self.sessions.name}.storages") if self.bare else self.root / "storages"
+
+    @property
+    def pruner_archive(self) -> Path:
+        """Where the dsh-session-pruner plugin puts sessions."""
+        return self.sessions.with_name(f"{self.sessions.name}-archive")
+
+
+def locate(given: str | None = None) -> Home:
+    """Take a home, its `sessions` directory, or a bare sessions root."""
+    named = (given or os.environ.get("DSH_HOME", "")).strip() or "~/.dsh"
+    path = Path(os.path.realpath(os.path.expanduser(re.sub(r"^~\\", "~/", named))))
+    if not (path / "sessions").is_dir() and (path.name == "sessions" or _holds_projects(path)):
+        return Home(path.parent, path)
+    return Home(path, path / "sessions")
+
+
+def _holds_projects(path: Path) -> bool:
+    """Our data beside it also counts, or a root would turn into a home once its last project is gone."""
+    if path.with_name(f"{path.name}.dsh-tui").is_dir():
+        return True
+    return any(re.fullmatch(r"--.*--|_no-cwd", entry.name) for entry in children(path))
+
+
+def _escape(text: str) -> str:
+    def units(character: re.Match[str]) -> str:
+        return "~" + character[0].encode("utf-16-be", "surrogatepass").hex("~", 2).upper()
+
+    return re.sub(r"[^A-Za-z0-9._-]", units, text)
+
+
+def encode_id(session_id: str) -> str:
+    return session_id.replace(".", "~002E") if session_id in (".", "..") else _escape(session_id)
+
+
+def decode_id(name: str) -> str:
+    units = re.sub(r"~([0-9A-F]{4})", lambda unit: chr(int(unit[1], 16)), name)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def project_key(cwd: str | None) -> str:
+    if cwd is None:
+        return "_no-cwd"
+    name = _escape(re.sub(r"[/\\:]+", "-", cwd)).lstrip("-") or "root"
+    return f"--{name[:251]}--"
+
+
+def log_name(generation: int, compressed: bool = True) -> str:
+    return f"session{f'.v{generation}' if generation else ''}.jsonl{'.zstd' if compressed else ''}"
+
+
+def generation_of(name: str) -> int | None:
+    found = LOG_NAME.fullmatch(name)
+    return int(found[1] or 0) if found else None
+
+
+class SessionFiles(Struct, frozen=True, gc=False):
+    """One session's directory, as it was when we looked."""
+
+    directory: str
+    log: str  # the highest generation
+    generation: int
+    stamp: Stamp
+    bytes: int
+    lock_inode: int = 0
+    superseded: tuple[str, ...] = ()
+
+
+class Skipped(Struct, frozen=True):
+    path: str
+    reason: str
+
+
+def inspect(directory: str) -> SessionFiles | None:
+    """None if the directory holds no log, as before a session's first write."""
+    logs, total, lock_inode = [], 0, 0
+    for entry in children(directory):
+        if entry.name == LOCK_NAME:
+            lock_inode = entry.inode()
+            continue
+        try:
+            status = os.stat(entry.path)  # on Windows, the entry's own has no inode
+        except FileNotFoundError:
+            continue
+        if entry.is_dir():
+            total += tree_size(entry.path)
+            continue
+        total += status.st_size
+        if (generation := generation_of(entry.name)) is not None and entry.is_file():
+            logs.append((generation, entry.path, (status.st_ino, status.st_size, status.st_mtime_ns)))
+    if not logs:
+        return None
+    logs.sort()
+    generation, log, stamp = logs.pop()
+    return SessionFiles(directory, log, generation, stamp, total, lock_inode, tuple([path for _, path, _ in logs]))
+
+
+def walk(root: Path | str, skipped: list[Skipped]) -> list[SessionFiles]:
+    """Every session under a sessions root. What cannot be read as one is added to `skipped`."""
+
+    def listing(directory: Path | str) -> list[os.DirEntry[str]]:
+        try:
+            return children(directory)
+        except OSError as error:
+            skipped.append(Skipped(str(directory), error.strerror or describe(error)))
+            return []
+
+    def is_directory(entry: os.DirEntry[str]) -> bool:
+        if not entry.is_dir() and entry.name.endswith((".jsonl", ".jsonl.zstd")):
+            skipped.append(Skipped(entry.path, "a log outside a session directory"))
+        return entry.is_dir()
+
+    found = []
+    for project in filter(is_directory, listing(root)):
+        if project.name == SEGMENTS:
+            skipped.append(Skipped(project.path, "sessions in DSH's SQLite backend cannot be read"))
+            continue
+        for entry in filter(is_directory, listing(project.path)):
+            try:
+                if files := inspect(entry.path):
+                    found.append(files)
+                elif any(child.is_dir() for child in children(entry.path)):
+                    skipped.append(Skipped(entry.path, "holds directories, not a log"))
+            except OSError as error:
+                skipped.append(Skipped(entry.path, error.strerror or describe(error)))
+    return found

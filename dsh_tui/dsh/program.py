@@ -1,0 +1,125 @@
+"""Run the `dsh` program on a home: over ACP to prompt a session, or headless to start one."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from typing import IO, Any
+
+from dsh_tui.dsh.home import Home
+from dsh_tui.errors import Failure
+
+Heartbeat = Callable[[str], None]
+"""Called a few times a second with what is happening. It raises to stop the run."""
+
+_BEAT = 0.1
+
+
+class ProgramError(Failure):
+    code = "dsh"
+
+
+def _command(program: str, home: Home, profile: str) -> tuple[list[str], dict[str, str]]:
+    if home.bare:
+        raise ProgramError("DSH cannot be started on a bare sessions root")
+    found = shutil.which(os.path.expanduser(program))
+    if found is None:
+        raise ProgramError(f"DSH was not found as `{program}`; install it, or set dsh.program")
+    return [os.path.abspath(found), "--profile", profile], {**os.environ, "DSH_HOME": str(home.root)}
+
+
+def _last_words(errors: IO[bytes]) -> str:
+    errors.seek(max(0, errors.seek(0, os.SEEK_END) - 20_000))
+    lines = [line.strip() for line in errors.read().decode(errors="replace").splitlines() if line.strip()]
+    return next((line for line in lines if "rror" in line), lines[-1] if lines else "it said nothing")[:300]
+
+
+def run_headless(program: str, home: Home, cwd: str, task: str, beat: Heartbeat) -> None:
+    command, environment = _command(program, home, "headless")
+    with tempfile.TemporaryFile() as errors:
+        quiet = subprocess.DEVNULL
+        process = subprocess.Popen([*command, task], cwd=cwd, env=environment, stdin=quiet, stdout=quiet, stderr=errors)
+        try:
+            while process.poll() is None:
+                beat("DSH is working")
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(_BEAT)
+        finally:
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(5)
+            process.kill()
+        if process.returncode:
+            raise ProgramError(f"DSH ended with status {process.returncode}: {_last_words(errors)}")
+
+
+class _Listener:
+    """Our side of ACP."""
+
+    def __init__(self) -> None:
+        self.doing = "starting DSH"
+        self.declined = 0
+
+    async def request_permission(self, **request: Any) -> Any:
+        """Only the user may approve anything."""
+        import acp
+
+        self.declined += 1
+        return acp.RequestPermissionResponse(outcome=acp.schema.DeniedOutcome(outcome="cancelled"))
+
+    async def session_update(self, update: Any, **notification: Any) -> None:
+        self.doing = f"the agent runs {title}" if (title := getattr(update, "title", None)) else "the agent is writing"
+
+
+async def _converse(connection: Any, listener: _Listener, session_id: str, cwd: str, text: str) -> None:
+    import acp
+
+    await connection.initialize(protocol_version=1)
+    await connection.resume_session(session_id=session_id, cwd=cwd, mcp_servers=[])
+    listener.doing = "the agent is thinking"
+    await connection.prompt(session_id=session_id, prompt=[acp.text_block(text)])
+    await connection.close_session(session_id=session_id)
+
+
+def prompt_session(program: str, home: Home, session_id: str, cwd: str, text: str, beat: Heartbeat) -> int:
+    """Returns how many requests for permission were declined."""
+    command, environment = _command(program, home, "acp")
+    import logging
+
+    import acp
+
+    logging.getLogger().addHandler(logging.NullHandler())  # the library logs tracebacks for what we report in words
+    listener = _Listener()
+
+    async def run(errors: IO[bytes]) -> None:
+        options = {"stderr": errors.fileno(), "limit": 64 << 20}
+        spawn = acp.spawn_agent_process(listener, *command, env=environment, cwd=cwd, transport_kwargs=options)  # type: ignore[arg-type]
+        async with spawn as (connection, process):
+            talk = asyncio.ensure_future(_converse(connection, listener, session_id, cwd, text))
+            try:
+                while not (await asyncio.wait([talk], timeout=_BEAT))[0]:
+                    if process.returncode is not None:
+                        raise ConnectionError
+                    beat(listener.doing)
+            except Failure:
+                await connection.cancel(session_id=session_id)  # so that the turn is closed in the log
+                await asyncio.wait([talk], timeout=3)
+                raise
+            finally:
+                talk.cancel()
+            talk.result()
+
+    with tempfile.TemporaryFile() as errors:
+        try:
+            asyncio.run(run(errors))
+        except acp.RequestError as error:
+            details = error.data.get("details") if isinstance(error.data, dict) else None
+            raise ProgramError(f"DSH refused: {details or error}") from None
+        except (OSError, ValueError):
+            raise ProgramError(
+                f"DSH ended before it answered (ACP needs 0.1.5 or later): {_last_words(errors)}"
+            ) from None
+    return listener.declined

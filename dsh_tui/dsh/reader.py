@@ -1,0 +1,223 @@
+"""Read a log's rows from where the last read stopped, checking their order on the way."""
+
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import chain
+from typing import IO
+
+from msgspec import Struct
+
+from dsh_tui.dsh import events, streams, vocabulary
+from dsh_tui.dsh.codec import ANY, Malformed, decode
+from dsh_tui.dsh.events import Kinds
+from dsh_tui.dsh.frames import LineReader, is_compressed, read_lines
+from dsh_tui.dsh.problems import Problem, note
+from dsh_tui.dsh.rows import ENVELOPE, Row, canonical, packed_members, parse_header
+
+_MOST_UNKNOWN_NAMES = 8
+_CLOSING_BRACE = ord("}")
+_SKIP, _PACKED, _CHUNK, _SEED = object(), object(), object(), object()
+
+
+class Cursor(Struct, array_like=True):
+    """All that a later read must know of the earlier ones."""
+
+    header: events.Header | None = None
+    offset: int = 0
+    inode: int = 0
+    fingerprint: int = 0
+    resumable: bool = True
+    torn: bool = False
+    lines: int = 0
+    next_seq: int = 0
+    highest_seq: int = -1  # before the latest fall
+    cut: int = 0  # the seq at which a fork's own events begin, until it is reached
+    streamed_at: int = 0  # the time of the last stream fragment, which most readers skip
+    faults: list[Problem] = []
+    unknown: list[str] = []
+
+    def problems(self) -> list[Problem]:
+        found = list(self.faults)
+        if self.header and self.header.format > vocabulary.NEWEST_FORMAT:
+            known = vocabulary.NEWEST_FORMAT
+            note(found, "newer-format", f"newer format {self.header.format} was read as {known}; figures may be wrong")
+        if self.unknown:
+            note(found, "unknown-events", f"unknown event types: {', '.join(self.unknown)}")
+        if self.torn:
+            note(found, "torn", "torn tail: the last write is incomplete")
+        return found
+
+
+def _fingerprint(file: IO[bytes], offset: int) -> int:
+    file.seek(max(0, offset - 4096))
+    return zlib.crc32(file.read(min(offset, 4096)))
+
+
+def continues(path: str, cursor: Cursor) -> bool:
+    """Whether the file is still the one that the cursor was in, with at most more at its end."""
+    with open(path, "rb", buffering=0) as file:
+        status = os.fstat(file.fileno())
+        same = cursor.resumable and status.st_ino == cursor.inode and status.st_size >= cursor.offset
+        return same and _fingerprint(file, cursor.offset) == cursor.fingerprint
+
+
+def read_rows(
+    path: str, cursor: Cursor, wanted: Kinds, observe: Callable[[list[bytes]], None] | None = None
+) -> Iterator[list[Row]]:
+    """Yield the new rows of the wanted kinds. The cursor is valid again only after the last list."""
+    parser = _Parser(path, cursor, wanted)
+    with open(path, "rb", buffering=0) as file:
+        source = LineReader(file, is_compressed(path), cursor.offset, cursor.faults)
+        for lines in source:
+            if observe:
+                observe(lines)
+            if rows := parser.parse(lines):
+                yield rows
+        cursor.offset, cursor.resumable, cursor.torn = source.offset, source.resumable, source.torn
+        cursor.inode, cursor.fingerprint = os.fstat(file.fileno()).st_ino, _fingerprint(file, source.offset)
+
+
+@cache
+def _routes(wanted: Kinds) -> dict[bytes, object]:
+    routes: dict[str, object] = dict.fromkeys(vocabulary.KNOWN, _SKIP)
+    routes |= {name: kind for name, kind in vocabulary.KINDS.items() if kind in wanted}
+    routes |= dict.fromkeys(streams.RUNS, _PACKED) | {"assistant/chunk": _CHUNK, "session/end-seed": _SEED}
+    return {name.encode(): route for name, route in routes.items()}
+
+
+def _repeated_lines(path: str) -> set[int]:
+    """The numbers of the lines that are exact copies of earlier ones. Only a log whose seq falls pays for this."""
+    seen: set[int] = set()
+    repeats = set()
+    for number, line in enumerate(chain.from_iterable(read_lines(path))):
+        if (digest := hash(line)) in seen:
+            repeats.add(number)
+        seen.add(digest)
+    return repeats
+
+
+class _Parser:
+    def __init__(self, path: str, cursor: Cursor, wanted: Kinds) -> None:
+        self._path, self._cursor, self._wanted = path, cursor, wanted
+        self._repeats: set[int] | None = None
+
+    def parse(self, lines: list[bytes]) -> list[Row]:
+        """The hot loop of every scan: no row is decoded here."""
+        cursor = self._cursor
+        if lines and not cursor.lines:
+            self._take_header(lines)
+        rows: list[Row] = []
+        keep, match, route_of = rows.append, ENVELOPE.match, _routes(self._wanted).get
+        fragments, samples = events.Fragment in self._wanted, events.Sample in self._wanted
+        expected, highest, streamed_at = cursor.next_seq, cursor.highest_seq, None
+        for number, line in enumerate(lines, cursor.lines):
+            found = match(line)
+            if found is None or line[-2] != _CLOSING_BRACE:
+                line = self._respell(line, number)
+                if (found := match(line)) is None:
+                    continue
+            name, digits, time = found.groups()
+            seq = int(digits)
+            if seq != expected or seq <= highest:
+                if self._is_repeat(seq, expected, number):
+                    continue
+                highest = cursor.highest_seq
+            expected = seq + 1
+            route = route_of(name)
+            if route is _PACKED:
+                expected, streamed_at = seq + packed_members(line), time
+                if fragments:
+                    keep(Row(events.Fragment, seq, int(time), line))
+            elif route is _CHUNK:
+                streamed_at = time
+                if b'"usage":' in line:
+                    if samples:
+                        keep(Row(events.Sample, seq, int(time), line))
+                elif fragments:
+                    keep(Row(events.Fragment, seq, int(time), line))
+            elif route is _SEED:
+                rows += self._seed_rows(seq, int(time), line)
+            elif route is None:
+                self._note_unknown(name, line)
+            elif route is not _SKIP:
+                keep(Row(route, seq, int(time), line))  # type: ignore[arg-type]
+        cursor.lines += len(lines)
+        cursor.next_seq = expected
+        if streamed_at:
+            cursor.streamed_at = int(streamed_at)
+        if cursor.cut:
+            self._mark_cut(rows)
+        return rows
+
+    def _take_header(self, lines: list[bytes]) -> None:
+        cursor = self._cursor
+        cursor.header = parse_header(lines[0])
+        if cursor.header:
+            cursor.cut, cursor.lines = cursor.header.inherited_events, 1
+            del lines[0]
+        else:
+            cursor.faults[:] = [fault for fault in cursor.faults if fault.code != "shared-frame"]
+            note(cursor.faults, "no-header", "the log has no header")
+
+    def _respell(self, line: bytes, number: int) -> bytes:
+        try:
+            return canonical(line) if line.strip() else b""
+        except Malformed:
+            note(self._cursor.faults, "bad-row", f"line {number + 1:,} is not an event")
+            return b""
+
+    def _is_repeat(self, seq: int, expected: int, number: int) -> bool:
+        cursor = self._cursor
+        cursor.highest_seq = max(cursor.highest_seq, expected - 1 if seq < expected else -1)
+        if seq <= cursor.highest_seq:
+            if self._repeats is None:
+                self._repeats = _repeated_lines(self._path)
+            if number in self._repeats:
+                note(cursor.faults, "repeated", f"rows are repeated exactly from seq {seq:,}, and count once")
+                return True
+        if seq < expected:
+            note(cursor.faults, "seq-back", f"seq falls back from {expected - 1:,} to {seq:,}: two writers")
+        elif seq > expected:
+            note(cursor.faults, "seq-gap", f"events are missing: seq jumps from {expected - 1:,} to {seq:,}")
+        return False
+
+    def _seed_rows(self, seq: int, time: int, line: bytes) -> list[Row]:
+        header = self._cursor.header
+        try:
+            is_cut = bool(header and header.seeded and decode(ANY, line)["data"]["inherited"])
+        except (Malformed, LookupError, TypeError):
+            is_cut = False
+        kinds = (events.Cut, events.Reload) if is_cut else (events.Reload,)
+        return [Row(kind, seq, time, line) for kind in kinds if kind in self._wanted]
+
+    def _mark_cut(self, rows: list[Row]) -> None:
+        """Format 0 has no event for the cut. It is passed once: a seq that falls below it later inherits nothing."""
+        cursor = self._cursor
+        if events.Cut in self._wanted:
+            own = next((index for index, row in enumerate(rows) if row.seq >= cursor.cut), len(rows))
+            rows.insert(own, Row(events.Cut, cursor.cut, 0, b""))
+        if max(cursor.next_seq, cursor.highest_seq + 1) >= cursor.cut:
+            cursor.cut = 0
+
+    def _note_unknown(self, name: bytes, line: bytes) -> None:
+        unknown, text = self._cursor.unknown, name.decode(errors="replace")
+        if text not in unknown and len(unknown) < _MOST_UNKNOWN_NAMES and b'"ignorable":true' not in line:
+            unknown.append(text)
+
+
+def sift_rows(path: str, wanted: Kinds, probe: bytes) -> Iterator[Row]:
+    """The rows that may hold `probe`, which is lower-case, with no check of order. For searching."""
+    kinds = {name.encode(): kind for name, kind in vocabulary.KINDS.items() if kind in wanted}
+    starts = tuple(b'{"type":"%b"' % name for name in kinds)
+    may_be_escaped = not probe.isascii()
+    for lines in read_lines(path):
+        for line in [line for line in lines if line.startswith(starts) or line[:9] != b'{"type":"']:
+            if probe in line.lower() or (may_be_escaped and b"\\u" in line):
+                try:
+                    text = line if ENVELOPE.match(line) else canonical(line)
+                except Malformed:
+                    continue
+                if (found := ENVELOPE.match(text)) and found[1] in kinds:
+                    yield Row(kinds[found[1]], int(found[2]), int(found[3]), text)

@@ -1,0 +1,92 @@
+"""One row of a log: its envelope, read from its first bytes, and its event, decoded only when asked for."""
+
+import re
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from dsh_tui.dsh import events, vocabulary
+from dsh_tui.dsh.codec import ANY, Malformed, decode
+
+ENVELOPE = re.compile(rb'\{"type":"([^"\\]{1,200})","seq0?":(\d{1,15}),"time0?":(\d{1,14}),"data":')
+"""How DSH begins every event. `canonical` brings other spellings to it."""
+
+_SHAPE_ERRORS = (Malformed, msgspec.ValidationError, LookupError, TypeError, AttributeError, ValueError, RecursionError)
+_Moment = Annotated[float, Meta(ge=0, lt=10**14)]
+
+
+class Row(Struct, gc=False):
+    kind: type[events.Event]
+    seq: int
+    time: int
+    line: bytes
+    _event: Any = None
+    _reply: events.Reply | None = None
+
+    def event(self) -> Any:
+        """An instance of `kind`, or None if the row is malformed."""
+        if self._event is None:
+            try:
+                self._event = vocabulary.BUILDERS[self.kind](self.line)
+            except _SHAPE_ERRORS:
+                return None
+        return self._event
+
+    def content(self) -> Any:
+        """The same, except that an answer gives its `Reply`."""
+        if self.kind is not events.Answer:
+            return self.event()
+        if self._reply is None:
+            try:
+                self._reply = vocabulary.reply(self.line)
+            except _SHAPE_ERRORS:
+                return None
+        return self._reply
+
+
+def canonical(line: bytes) -> bytes:
+    """A row that another tool re-serialised, as DSH would have written it."""
+    row = decode(ANY, line)
+    try:
+        keys = ("seq0", "time0") if "seq0" in row else ("seq", "time")
+        head = {"type": row["type"], **{key: int(row[key]) for key in keys}, "data": row.get("data", {})}
+        text = msgspec.json.encode(head | {key: value for key, value in row.items() if key not in head}) + b"\n"
+    except (*_SHAPE_ERRORS, OverflowError):
+        text = b""
+    if not ENVELOPE.match(text):
+        raise Malformed("not an event")
+    return text
+
+
+def packed_members(line: bytes) -> int:
+    """How many events a packed row of format 0 stands for: one more than its time steps."""
+    start = line.find(b'"dt":[') + 6
+    end = line.find(b"]", start)
+    return line.count(b",", start, end) + 2 if end > start else 1
+
+
+class _Header(Struct, rename="camel"):
+    type: str
+    id: str
+    version: Annotated[int, Meta(ge=0, le=10**6)] = 0
+    created_at: _Moment = 0
+    cwd: str | None = None
+    parent_session: str | None = None
+    origin: str | None = None
+    seed_length: events.Count | None = None
+    is_seeded: bool | None = None
+
+
+def parse_header(line: bytes) -> events.Header | None:
+    try:
+        row = decode(msgspec.json.Decoder(_Header), line)
+    except Malformed:
+        return None
+    if row.type != "session":
+        return None
+    inherited, subagent = row.seed_length or 0, row.origin == "subagent"
+    seeded = bool(row.is_seeded or inherited)
+    fork = row.origin is None and (seeded or row.parent_session is not None)
+    created, parent = int(row.created_at), row.parent_session
+    return events.Header(row.id, row.version, created, row.cwd, parent, subagent, fork, seeded, inherited)

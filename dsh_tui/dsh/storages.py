@@ -1,0 +1,184 @@
+"""DSH's key-value files: its workspaces, schedules and projection cache."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Raw, Struct
+
+from dsh_tui.dsh import codec
+from dsh_tui.dsh.codec import Json
+from dsh_tui.dsh.home import SEGMENTS, Home
+from dsh_tui.errors import Failure, describe
+from dsh_tui.files import children, tree_size, write_atomically
+
+RECORDS = Path("session_projcache", "sessions")
+_GLOBAL_LISTS = ("archivedSessionIds", "pinnedSessionIds")
+# Rows that hold no seq, and that come out the same when all events are applied to them again.
+_REPLAYABLE_ROWS = ("title", "sessionListMetadata")
+_SHAPE_ERRORS = (OSError, ValueError, LookupError, TypeError, AttributeError)
+
+
+class Place(Struct, frozen=True):
+    """Where a session stands in a workspace."""
+
+    workspace: str
+    position: int
+
+
+class Marks(Struct, frozen=True):
+    """What DSH's own records say about sessions."""
+
+    pinned: frozenset[str] = frozenset()
+    hidden: frozenset[str] = frozenset()
+    scheduled: frozenset[str] = frozenset()
+    in_sqlite: frozenset[str] = frozenset()  # as SHA-256 of the id
+    places: dict[str, Place] = {}
+    error: str | None = None
+
+
+def _load(path: Path) -> Json:
+    try:
+        return codec.load(path.read_bytes())  # type: ignore[no-any-return]
+    except FileNotFoundError:
+        return {}
+
+
+def _table(document: Json, name: str) -> Json:
+    return (document.get("tables") or {}).get(name) or {}
+
+
+def workspace_file(home: Home) -> Path:
+    return home.storages / "workspace.json"
+
+
+def schedule_file(home: Home) -> Path:
+    return home.storages / "schedule.json"
+
+
+def shared_cache_file(home: Home) -> Path:
+    """The projection cache of 0.1.1 and earlier: all sessions in one file."""
+    return home.storages / "session_projcache.json"
+
+
+def read_marks(home: Home) -> Marks:
+    path = workspace_file(home)
+    try:
+        document = _load(path)
+        hidden, pinned = (frozenset((document.get("global") or {}).get(key) or ()) for key in _GLOBAL_LISTS)
+        places = {
+            session_id: Place(workspace_id, position)
+            for workspace_id, workspace in _table(document, "workspaces").items()
+            for position, session_id in enumerate(workspace.get("sessionIds") or ())
+        }
+        path = schedule_file(home)
+        tasks = _table(_load(path), "tasks").values()
+        scheduled = frozenset(task["sessionId"] for task in tasks if task.get("status") == "active")
+        path = home.sessions / SEGMENTS
+        in_sqlite = frozenset(entry.name.removesuffix(".json") for entry in children(path))
+    except _SHAPE_ERRORS as error:
+        return Marks(error=f"DSH's {path.name} cannot be read ({describe(error)})")
+    return Marks(pinned, hidden, scheduled, in_sqlite, places)
+
+
+def listed_twice(home: Home) -> list[str]:
+    workspaces = _table(_load(workspace_file(home)), "workspaces").values()
+    counts = Counter(session_id for workspace in workspaces for session_id in workspace.get("sessionIds") or ())
+    return [session_id for session_id, count in counts.items() if count > 1]
+
+
+def edit_workspaces(home: Home, forget: set[str], unhide: set[str], place: dict[str, Place]) -> int:
+    """Only while DSH is stopped. Returns how many workspaces let go of a session.
+
+    An id is never listed twice, which would stop DSH from starting.
+    """
+    document = _load(workspace_file(home))
+    before = codec.dump(document)
+    workspaces = _table(document, "workspaces")
+    hidden, pinned = ((document.get("global") or {}).get(key) or [] for key in _GLOBAL_LISTS)
+    members = [workspace.get("sessionIds") or [] for workspace in workspaces.values()]
+    letting_go = sum(not forget.isdisjoint(ids) for ids in members)
+    for ids, gone in [(hidden, forget | unhide), (pinned, forget), *((ids, forget) for ids in members)]:
+        ids[:] = [session_id for session_id in ids if session_id not in gone]
+    listed = set().union(*members)
+    for session_id, spot in sorted(place.items(), key=lambda item: item[1].position):
+        if session_id not in listed and spot.workspace in workspaces:
+            workspaces[spot.workspace].setdefault("sessionIds", []).insert(spot.position, session_id)
+    if (after := codec.dump(document)) != before:
+        write_atomically(workspace_file(home), after)
+    return letting_go
+
+
+def record_file(storages: Path, session_id: str) -> Path | None:
+    """DSH keeps no record for an id that is not a plain file name."""
+    return storages / RECORDS / f"{session_id}.json" if re.fullmatch(r"[A-Za-z0-9_-]{1,250}", session_id) else None
+
+
+def record_files(storages: Path) -> dict[str, list[Path]]:
+    """Each id's record, with the copies that DSH set aside as `.json.bak.<stamp>`."""
+    found: dict[str, list[Path]] = {}
+    for entry in children(storages / RECORDS):
+        session_id, is_record, _ = entry.name.partition(".json")
+        if is_record and not entry.name.startswith("."):
+            found.setdefault(session_id, []).append(Path(entry.path))
+    return found
+
+
+def shared_cache_bytes(home: Home) -> int:
+    shared = shared_cache_file(home)
+    return shared.stat().st_size if shared.is_file() else 0
+
+
+def cache_bytes(home: Home) -> int:
+    return tree_size(home.storages / RECORDS) + shared_cache_bytes(home)
+
+
+def defused(content: bytes) -> bytes:
+    """A record that is right for any numbering of its log: DSH lists the title, and folds the log again."""
+    try:
+        document = codec.load(content)
+        record = document.get("record", document)  # a file of its own wraps it
+        record["rows"] = {name: row | {"seq": -1} for name, row in record["rows"].items() if name in _REPLAYABLE_ROWS}
+    except _SHAPE_ERRORS:
+        return content  # DSH trusts no record that it cannot parse either
+    return codec.dump(document)
+
+
+class SharedCache:
+    """The single file, opened for editing. Records stay the bytes they are, so 100 MB take a fraction of a second."""
+
+    def __init__(self, home: Home) -> None:
+        self._path = shared_cache_file(home)
+        try:
+            self._document = codec.fields(self._path.read_bytes())
+            self._tables = codec.fields(self._document["tables"])
+            self.records: dict[str, Raw] = codec.fields(self._tables.get("sessions", b"{}"))
+        except _SHAPE_ERRORS as error:
+            raise Failure(f"DSH's {self._path.name} cannot be read ({describe(error)})") from None
+
+    def save(self) -> None:
+        tables = {**self._tables, "sessions": self.records}
+        write_atomically(self._path, codec.dump({**self._document, "tables": tables}))
+
+
+def shared_record_sizes(home: Home) -> dict[str, int]:
+    exists = shared_cache_file(home).exists()
+    return {session_id: len(record) for session_id, record in SharedCache(home).records.items()} if exists else {}
+
+
+def id_digest(session_id: str) -> str:
+    import hashlib
+
+    return hashlib.sha256(session_id.encode()).hexdigest()
+
+
+def spill_directories(session_ids: Iterable[str]) -> list[Path]:
+    """Where DSH put tool output that was too long for the log."""
+    import tempfile
+
+    names = {f"session-{id_digest(session_id)[:12]}" for session_id in session_ids}
+    roots = [root for root in Path(tempfile.gettempdir()).glob("dsh-spill-*") if not root.is_symlink()]
+    readable = [root for root in roots if os.access(root, os.R_OK | os.W_OK)]
+    return [Path(entry.path) for root in readable for entry in children(root) if entry.name in names]

@@ -1,0 +1,151 @@
+"""Check every row of a log as strictly as DSH does, and work out which rows would make a log that it loads."""
+
+import os
+from array import array
+from collections.abc import Iterable, Iterator
+
+from dsh_tui.dsh import codec, frames, streams
+from dsh_tui.dsh.codec import Json
+from dsh_tui.dsh.problems import Problem, note
+from dsh_tui.dsh.references import CHUNKS
+from dsh_tui.dsh.rows import parse_header
+
+_OTHER, _CHUNK, _TURN_START, _TURN_END, _RELOAD, _LINEAGE, _BLANK, _BAD = range(8)
+_CLASSES = {"turn/start": _TURN_START, "turn/end": _TURN_END, "subagent/descriptor": _LINEAGE}
+_CLASSES |= dict.fromkeys(CHUNKS, _CHUNK)
+
+
+class Survey:
+    """Lines are numbered from 0, the header included. It takes a few bytes of memory for each."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.problems: list[Problem] = []
+        self.header: Json | None = None
+        self.first_time = 0
+        self._seqs, self._ends, self._digests, self._classes = array("q"), array("q"), array("q"), bytearray()
+        with open(path, "rb", buffering=0) as file:
+            source = frames.LineReader(file, frames.is_compressed(path), 0, self.problems)
+            for lines in source:
+                for line in lines:
+                    self._take(line)
+            self.torn, self._losses = source.torn, source.losses
+            size, position = os.fstat(file.fileno()).st_size, 0
+            while frames.is_compressed(path) and position < size:  # the decompressor passes over these in silence
+                frame = frames.frame_at(file, position, size)
+                if frame.fault == "skippable":
+                    note(self.problems, "skippable", f"{frames.FAULTS['skippable']}, at byte {position:,}")
+                position = frame.end
+        self.events = range(1 if self.header else 0, len(self._classes))
+        self.sound = self._without_noise()
+
+    def _take(self, line: bytes) -> None:
+        number, seq, members, kind = len(self._classes), -1, 0, _BAD
+        try:
+            if number == 0 and parse_header(line):
+                self.header = codec.load(line)
+            elif line.strip():
+                row = codec.fields(line)
+                name = codec.load(row["type"])
+                packed = name in streams.RUNS
+                seq, time = (int(codec.load(row[key + "0" * packed])) for key in ("seq", "time"))
+                members = len(codec.load(row["data"])["dt"]) + 1 if packed else 1
+                kind, self.first_time = _CLASSES.get(name, _OTHER), self.first_time or time
+                if name == "session/end-seed":
+                    kind = _LINEAGE if codec.load(row["data"]).get("inherited") else _RELOAD
+                if not 0 <= seq < 1 << 53:
+                    raise ValueError
+            else:
+                kind = _BLANK
+                note(self.problems, "blank-row", f"line {number + 1:,} is blank")
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+            seq, members, kind = -1, 0, _BAD
+            note(self.problems, "bad-row", f"line {number + 1:,} is not an event")
+        self._seqs.append(seq)
+        self._ends.append(seq + members)
+        self._digests.append(hash(line))
+        self._classes.append(kind)
+
+    def _without_noise(self) -> list[int]:
+        """All events but exact copies and stale reload markers, neither of which says anything."""
+        kept, expected = [], 0
+        seen: dict[int, int] | None = None
+        for number in self.events:
+            seq, kind = self._seqs[number], self._classes[number]
+            if kind == _BLANK:
+                continue
+            if kind != _BAD:
+                if seq < expected:
+                    seen = seen or {digest: at for at, digest in reversed(list(enumerate(self._digests)))}
+                    if seen[self._digests[number]] < number:
+                        note(self.problems, "repeated", f"rows are repeated exactly from seq {seq:,}")
+                        continue
+                    if kind == _RELOAD:
+                        note(self.problems, "repeated", f"a second DSH left a stale reload marker at seq {seq:,}")
+                        continue
+                    note(self.problems, "seq-back", f"seq falls back from {expected - 1:,} to {seq:,}: two histories")
+                elif seq > expected:
+                    note(self.problems, "seq-gap", f"events are missing: seq jumps from {expected - 1:,} to {seq:,}")
+                expected = self._ends[number]
+            kept.append(number)
+        return kept
+
+    @property
+    def whole(self) -> bool:
+        """Whether `sound` is a loadable history with nothing lost."""
+        incomplete = any(each.code in ("long-row", "bad-row") for each in self.problems)
+        return not incomplete and not any(loss.certain for loss in self._losses) and self.before_fault() == self.sound
+
+    @property
+    def next_seq(self) -> int:
+        return self._ends[self.sound[-1]] if self.sound else 0
+
+    @property
+    def may_have_a_parent(self) -> bool:
+        """Format 0 marks a fork's cut just as it marks a reload."""
+        has_chunks = _CHUNK in self._classes
+        return _LINEAGE in self._classes or (has_chunks and _RELOAD in self._classes)
+
+    def _run(self, numbers: Iterable[int], expected: int) -> list[int]:
+        doubt = min((loss.after_lines for loss in self._losses if loss.certain), default=len(self._classes))
+        run = []
+        for number in numbers:
+            if self._seqs[number] != expected or number >= doubt:
+                break
+            run.append(number)
+            expected = self._ends[number]
+        return run
+
+    def before_fault(self) -> list[int]:
+        return self._run(self.sound, 0)
+
+    def after_gap(self, expected: int) -> list[int] | None:
+        """All that follows the first fault, if it carries on from `expected` to the end."""
+        rest = self.sound[len(self.before_fault()) :]
+        return rest if rest and self._run(rest, expected) == rest else None
+
+    def later_history(self) -> list[int] | None:
+        """Where seq falls back, the rows written later replace those that had their numbers."""
+        kept: list[int] = []
+        for number in self.sound:
+            while kept and self._classes[number] != _BAD and self._seqs[kept[-1]] >= self._seqs[number]:
+                kept.pop()
+            kept.append(number)
+        return kept if kept != self.sound and self._run(kept, 0) == kept else None
+
+    def count_events(self, numbers: Iterable[int]) -> int:
+        """Not counting stream fragments."""
+        return sum(self._classes[number] != _CHUNK for number in numbers)
+
+    def turns_lost(self, kept: list[int]) -> int:
+        """The turns that go or are cut short. Any inside undecodable bytes cannot be counted."""
+        bounds = [self._classes[number] for number in kept if self._classes[number] in (_TURN_START, _TURN_END)]
+        dropped = set(self.sound).difference(kept)
+        starts = sum(self._classes[number] == _TURN_START for number in dropped)
+        ends_early = kept[-1:] != self.sound[-1:] or any(loss.certain for loss in self._losses)
+        return starts + (ends_early and bounds[-1:] == [_TURN_START])
+
+    def lines(self, numbers: Iterable[int]) -> Iterator[bytes]:
+        wanted = set(numbers)
+        every = (line for lines in frames.read_lines(self.path) for line in lines)
+        return (line for number, line in enumerate(every) if number in wanted)

@@ -1,0 +1,91 @@
+"""The seam to the operating system. Linux answers from /proc; elsewhere psutil does, more slowly."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+from dsh_tui.errors import Refused
+
+HAS_PROC = os.path.exists("/proc/locks")
+CAN_LOCK = sys.platform != "win32"
+
+
+def command_lines() -> Iterator[tuple[int, list[str]]]:
+    if not HAS_PROC:
+        import psutil
+
+        yield from ((each.pid, each.info["cmdline"] or []) for each in psutil.process_iter(["cmdline"]))
+        return
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError), open(f"/proc/{name}/cmdline", "rb", buffering=0) as file:
+            yield int(name), os.fsdecode(file.read(4096)).split("\0")
+
+
+def open_files(pid: int) -> set[str]:
+    import psutil
+
+    try:
+        return {file.path for file in psutil.Process(pid).open_files()}
+    except psutil.Error:
+        return set()
+
+
+def _kernel_locks() -> Iterator[tuple[int, int, int]]:
+    """Process, device and inode of each `flock`."""
+    for line in Path("/proc/locks").read_bytes().splitlines():
+        columns = line.split()
+        if columns[1] == b"FLOCK" and columns[5].count(b":") == 2:
+            major, minor, inode = columns[5].split(b":")
+            yield int(columns[4]), os.makedev(int(major, 16), int(minor, 16)), int(inode)
+
+
+def lock_holders(locks: dict[int, str], suspects: Iterable[int]) -> dict[str, int]:
+    """Which of these lock files, given by inode, are held, and by which process. It never takes one.
+
+    Without /proc only the `suspects` are looked at, and having the file open counts as holding it.
+    """
+    holders = {}
+    if HAS_PROC:
+        for pid, device, inode in _kernel_locks():
+            if path := locks.get(inode):
+                with contextlib.suppress(OSError):
+                    # Btrfs and overlay mounts give `stat` another device number than the kernel's table has.
+                    if os.stat(path).st_dev == device or os.path.realpath(path) in open_files(pid):
+                        holders[path] = pid
+        return holders
+    for pid in (os.getpid(), *suspects):
+        for opened in open_files(pid):
+            with contextlib.suppress(OSError):
+                if (path := locks.get(os.stat(opened).st_ino)) and os.path.samefile(path, opened):
+                    holders[path] = pid
+    return holders
+
+
+def require_locks() -> None:
+    if not CAN_LOCK:
+        raise Refused("nothing can be changed on Windows: DSH's lock there is a semaphore that we cannot share")
+
+
+def try_lock(file: IO[bytes]) -> bool:
+    """Take the lock that DSH takes, without waiting. Closing the file lets go of it."""
+    import fcntl
+
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return os.fstat(file.fileno()).st_ino == os.stat(file.name).st_ino  # the lock belongs to the inode
+    except (BlockingIOError, FileNotFoundError):
+        return False
+
+
+def allow_open_files(count: int) -> None:
+    """A family is moved with all its locks held, and macOS allows only 256 files by default."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count + 128:
+            with contextlib.suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (count + 128, hard))

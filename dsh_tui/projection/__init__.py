@@ -1,0 +1,1 @@
+"""Pure, incremental folds of events into figures, state and health."""

@@ -1,0 +1,44 @@
+"""The health score of a conversation."""
+
+from msgspec import Struct
+
+from dsh_tui.projection.summary import Summary
+
+TIERS = ((80, "healthy"), (60, "fair"), (40, "sub-healthy"), (0, "unhealthy"))
+HANDOFF_BELOW = 60
+FEW_REQUESTS = 10
+
+
+class Health(Struct, frozen=True, gc=False):
+    score: int
+    context: float
+    compactions: float
+    cache: float
+
+    @property
+    def tier(self) -> str:
+        return tier_of(self.score)
+
+
+def tier_of(score: int) -> str:
+    for lowest, name in TIERS:
+        if score >= lowest:
+            return name
+    return TIERS[-1][1]
+
+
+def _clamp(share: float) -> float:
+    return 0.0 if share < 0 else 1.0 if share > 1 else share
+
+
+def assess(used: int, window: int | None, compactions: int, cache_hit: float) -> Health:
+    context = 40 * _clamp((used / window - 0.3) / 0.7) if window else 0.0
+    compacted = 30 * min(compactions, 5) / 5
+    cache = 30 * _clamp((1 - cache_hit) / 0.5)
+    half_up = 0.5 + 1e-9  # an exact half can come out a hair low in floating point
+    return Health(int(100 - context - compacted - cache + half_up), context, compacted, cache)
+
+
+def health_of(summary: Summary) -> Health | None:
+    used, cache_hit = summary.context.used, summary.spending.agent.cache_hit
+    return None if used is None or cache_hit is None else assess(used, summary.window, summary.compactions, cache_hit)

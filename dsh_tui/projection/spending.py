@@ -1,0 +1,119 @@
+"""Tokens, by the quarter of an hour and the model that they were spent in."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct, field
+
+from dsh_tui.dsh.events import Usage
+
+SLOT = 15 * 60 * 1000
+"""Every time zone and every price starts on a quarter of an hour, so nothing finer need be kept."""
+
+_MOST_OPEN_SAMPLES = 64
+
+
+class Tokens(Struct, array_like=True, gc=False):
+    input: int = 0  # uncached
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+    reasoning: int = 0  # part of the output
+    reasoning_reports: int = 0
+    requests: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    @property
+    def total(self) -> int:
+        return self.input + self.cache_read + self.cache_write + self.output
+
+    @property
+    def cache_hit(self) -> float | None:
+        prompt = self.prompt
+        return self.cache_read / prompt if prompt else None
+
+    def add(self, other: "Tokens", sign: int = 1) -> None:
+        self.input += sign * other.input
+        self.cache_read += sign * other.cache_read
+        self.cache_write += sign * other.cache_write
+        self.output += sign * other.output
+        self.reasoning += sign * other.reasoning
+        self.reasoning_reports += sign * other.reasoning_reports
+        self.requests += sign * other.requests
+
+
+def tokens_of(usage: Usage) -> Tokens:
+    read, write, reasoning = usage.cache_read or 0, usage.cache_write or 0, usage.reasoning
+    served = 1 if usage.input or read or write or usage.output else 0  # failed requests can report all zeros
+    return Tokens(usage.input, read, write, usage.output, reasoning or 0, 0 if reasoning is None else 1, served)
+
+
+def summed(parts: Iterable[Tokens]) -> Tokens:
+    total = Tokens()
+    for part in parts:
+        total.add(part)
+    return total
+
+
+class Bucket(Struct, frozen=True, array_like=True, gc=False):
+    time: int
+    provider: str
+    model: str
+    compaction: bool = False
+
+
+class CacheBreak(Struct, frozen=True, gc=False):
+    turn: int
+    step: int
+    tokens: int  # sent before, and paid for in full again
+    cause: str | None
+    bucket: Bucket
+
+
+class _Counted(Struct, array_like=True, gc=False):
+    turn: int
+    step: int
+    tokens: Tokens
+    bucket: Bucket | None  # None once it turned out to be inherited
+    answered: bool
+
+
+class Spending(Struct, array_like=True, gc=False):
+    own: dict[Bucket, Tokens] = {}
+    agent: Tokens = field(default_factory=Tokens)  # over the whole log, without compaction
+    recent: list[_Counted] = []  # samples that a later report of the same request would replace
+
+    def sample(self, turn: int, step: int, usage: Usage, bucket: Bucket, answered: bool) -> None:
+        """Format 0 reports each request twice, and not always as neighbours."""
+        tokens, kept = tokens_of(usage), []
+        for earlier in self.recent:
+            if earlier.step == step and earlier.turn == turn:
+                self._take_back(earlier)
+            elif not earlier.answered:
+                kept.append(earlier)
+        kept.append(_Counted(turn, step, tokens, bucket, answered))
+        self.recent = kept[-_MOST_OPEN_SAMPLES:]
+        self.agent.add(tokens)
+        self.charge(bucket, tokens)
+
+    def charge(self, bucket: Bucket, tokens: Tokens) -> None:
+        total = self.own.get(bucket)
+        if total is None:
+            total = self.own[bucket] = Tokens()
+        total.add(tokens)
+
+    def _take_back(self, counted: _Counted) -> None:
+        self.agent.add(counted.tokens, -1)
+        if counted.bucket:
+            self.own[counted.bucket].add(counted.tokens, -1)
+
+    def new_attempt(self, turn: int, step: int | None = None) -> None:
+        """What is reported from now on for this step, or this whole turn, is another request."""
+        self.recent = [each for each in self.recent if each.turn != turn or step not in (None, each.step)]
+
+    def disown(self) -> None:
+        self.own = {}
+        for counted in self.recent:
+            counted.bucket = None

@@ -1,0 +1,162 @@
+"""The fold behind a row of the list. It is small enough to cache, and every other view builds on it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct, field
+
+from dsh_tui.dsh import events as e
+from dsh_tui.dsh.rows import Row
+from dsh_tui.projection import context, pending
+from dsh_tui.projection.context import Context
+from dsh_tui.projection.pending import Pending
+from dsh_tui.projection.spending import SLOT, Bucket, Spending, tokens_of
+
+HANDOFF_MARK = "It is the handoff of session "
+"""Ends the first prompt of a reopened session, so that the log itself links the two however it was started."""
+
+_LONGEST_TEXT = 500
+# Loading or renaming a session also appends to its log, and is no activity.
+_ACTIVITY = (context.READS | pending.READS | {e.CompactionStart, e.CompactionEnd, e.Command}) - {
+    e.SystemMessage,
+    e.DeveloperMessage,
+}
+
+
+class Ending(Struct, frozen=True, array_like=True, gc=False):
+    """How the last turn ended."""
+
+    outcome: str
+    message: str
+    stuck: bool
+    time: int
+    took: int
+
+
+class Summary(Struct, array_like=True, gc=False):
+    title: str = ""
+    label: str = ""
+    mode: str = ""
+    provider: str = ""
+    model: str = ""
+    window: int | None = None
+    turns: int = 0
+    steps: int = 0
+    counted_turn: int = -1
+    compactions: int = 0
+    failed_compactions: int = 0
+    last_active: int = 0
+    turn_since: int | None = None
+    compacting_since: int | None = None
+    compaction_failed: bool = False  # in the current turn
+    ending: Ending | None = None
+    continues: str | None = None  # the id that the first prompt names as handing off; None before that prompt
+    malformed_seq: int | None = None
+    spending: Spending = field(default_factory=Spending)
+    context: Context = field(default_factory=Context)
+    pending: Pending = field(default_factory=Pending)
+
+    def feed(self, rows: list[Row]) -> None:
+        handler_of = _HANDLERS.get
+        for row in rows:
+            if handler := handler_of(row.kind):
+                if (event := row.event()) is not None:
+                    handler(self, event, row.time)
+                elif self.malformed_seq is None:
+                    self.malformed_seq = row.seq
+        self.last_active = max([self.last_active, *[row.time for row in rows if row.kind in _ACTIVITY]])
+        if self.continues is None:
+            self._look_for_handoff(rows)
+        self.context.feed(rows)
+        self.pending.feed(rows)
+
+    def _look_for_handoff(self, rows: list[Row]) -> None:
+        for row in rows:
+            if row.kind is e.UserMessage and (message := row.event()) and message.source == "user":
+                _, marked, rest = e.text_of(message.blocks).partition(HANDOFF_MARK)
+                self.continues = rest.strip().removesuffix(".")[:_LONGEST_TEXT] if marked else ""
+                return
+
+    def _sample(self, event: e.Sample, time: int) -> None:
+        if event.usage:
+            bucket = Bucket(time - time % SLOT, self.provider, self.model)
+            self.spending.sample(event.turn, event.step, event.usage, bucket, False)
+
+    def _answer(self, event: e.Answer, time: int) -> None:
+        if event.usage:
+            bucket = Bucket(time - time % SLOT, event.provider or self.provider, event.model or self.model)
+            self.spending.sample(event.turn, event.step, event.usage, bucket, True)
+        if not self.model:
+            self.provider, self.model = event.provider, event.model
+
+    def _retry_started(self, event: e.RetryStarted, time: int) -> None:
+        self.spending.new_attempt(event.turn, event.step)
+
+    def _step_end(self, event: e.StepEnd, time: int) -> None:
+        self.steps += 1
+        if event.turn != self.counted_turn:
+            self.turns, self.counted_turn = self.turns + 1, event.turn
+
+    def _turn_start(self, event: e.TurnStart, time: int) -> None:
+        self.turn_since, self.compaction_failed = time, False
+        self.spending.new_attempt(event.turn)
+
+    def _turn_end(self, event: e.TurnEnd, time: int) -> None:
+        stuck = event.outcome == "error" and (event.code == "CONTEXT_WINDOW_EXCEEDED" or self.compaction_failed)
+        took = 0 if self.turn_since is None else max(0, time - self.turn_since)
+        self.ending = Ending(event.outcome, (event.message or event.code)[:_LONGEST_TEXT], stuck, time, took)
+        self.turn_since = self.compacting_since = None
+
+    def _compaction_start(self, event: e.CompactionStart, time: int) -> None:
+        self.compacting_since = time
+
+    def _compaction(self, event: e.Compaction, time: int) -> None:
+        self.compactions += 1
+        if event.usage:
+            bucket = Bucket(time - time % SLOT, event.provider or self.provider, event.model or self.model, True)
+            self.spending.charge(bucket, tokens_of(event.usage))
+
+    def _compaction_end(self, event: e.CompactionEnd, time: int) -> None:
+        self.compacting_since = None
+        if event.error is not None:
+            self.failed_compactions += 1
+            self.compaction_failed = True
+
+    def _reload(self, event: e.Reload, time: int) -> None:
+        self.compacting_since = None
+
+    def _cut(self, event: e.Cut, time: int) -> None:
+        self.spending.disown()
+
+    def _title(self, event: e.Title, time: int) -> None:
+        self.title = event.title[:_LONGEST_TEXT]
+
+    def _descriptor(self, event: e.Descriptor, time: int) -> None:
+        self.mode, self.label = event.mode, (event.label or "")[:_LONGEST_TEXT]
+
+    def _request_header(self, event: e.RequestHeader, time: int) -> None:
+        self.provider, self.model = event.provider, event.model
+
+    def _request_context(self, event: e.RequestContext, time: int) -> None:
+        self.window = event.context_window or None
+
+
+_HANDLERS: dict[type[e.Event], Callable[[Summary, Any, int], None]] = {
+    e.Sample: Summary._sample,
+    e.Attempt: Summary._sample,
+    e.Answer: Summary._answer,
+    e.RetryStarted: Summary._retry_started,
+    e.StepEnd: Summary._step_end,
+    e.TurnStart: Summary._turn_start,
+    e.TurnEnd: Summary._turn_end,
+    e.CompactionStart: Summary._compaction_start,
+    e.Compaction: Summary._compaction,
+    e.CompactionEnd: Summary._compaction_end,
+    e.Reload: Summary._reload,
+    e.Cut: Summary._cut,
+    e.Title: Summary._title,
+    e.Descriptor: Summary._descriptor,
+    e.RequestHeader: Summary._request_header,
+    e.RequestContext: Summary._request_context,
+}
+READS = frozenset(_HANDLERS) | _ACTIVITY | context.READS

@@ -1,0 +1,92 @@
+"""Durations, sizes and counts, as people type and read them. Times are epoch milliseconds throughout."""
+
+import re
+import time
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_TIME_UNITS = {
+    name: length
+    for names, length in (
+        ("ms", 1),
+        ("s sec secs second seconds 秒", SECOND),
+        ("m min mins minute minutes 分 分钟", MINUTE),
+        ("h hr hrs hour hours 小时", HOUR),
+        ("d day days 天", DAY),
+        ("w wk wks week weeks 周", 7 * DAY),
+        ("mo month months", 30 * DAY),
+        ("y yr yrs year years", 365 * DAY),
+    )
+    for name in names.split()
+}
+_SIZE_UNITS = {"": 1, "b": 1} | {
+    prefix + suffix: (1024 if suffix == "ib" else 1000) ** power
+    for power, prefix in enumerate("kmgt", 1)
+    for suffix in ("", "b", "ib")
+}
+_TERM = r"(\d{1,12}(?:\.\d{1,12})?|\.\d{1,12}) *([^\W\d]*)"
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def parse_duration(text: str) -> int:
+    """A number with no unit is refused: "7" could mean seconds or days."""
+    typed = " ".join(text.lower().replace(", ", " ").replace(" and ", " ").split())
+    if typed == "0":
+        return 0
+    terms = re.findall(_TERM, typed)
+    if not terms or re.sub(_TERM, "", typed).strip() or any(unit not in _TIME_UNITS for _, unit in terms):
+        raise ValueError('a duration with a unit, such as "90s", "3m", "1h30m" or "7 days"')
+    return round(sum(float(number) * _TIME_UNITS[unit] for number, unit in terms))
+
+
+def parse_size(text: str) -> int:
+    term = re.fullmatch(_TERM, text.strip().lower())
+    if not term or term[2] not in _SIZE_UNITS:
+        raise ValueError('an amount such as "500k" or "1.5MB"')
+    return round(float(term[1]) * _SIZE_UNITS[term[2]])
+
+
+def _scaled(amount: float, suffixes: tuple[str, ...]) -> str:
+    power = 0
+    while amount >= 999.5 and power < len(suffixes) - 1:
+        amount, power = amount / 1000, power + 1
+    return f"{amount:.{1 if power and amount < 9.95 else 0}f}{suffixes[power]}"
+
+
+def count(amount: float) -> str:
+    return _scaled(amount, ("", "k", "M", "B", "T"))
+
+
+def size(amount: int) -> str:
+    return _scaled(amount, (" B", " kB", " MB", " GB", " TB"))
+
+
+def age(span: int) -> str:
+    """One unit, rounded down."""
+    for suffix, length in (("d", DAY), ("h", HOUR), ("m", MINUTE)):
+        if span >= length:
+            return f"{span // length}{suffix}"
+    return f"{max(span, 0) // SECOND}s"
+
+
+def duration(span: float) -> str:
+    if span < SECOND:
+        return f"{span:.0f}ms"
+    if span < MINUTE:
+        return f"{span / SECOND:.1f}s"
+    minutes, seconds = divmod(int(span) // SECOND, 60)
+    return f"{minutes}m {seconds:02}s" if span < HOUR else f"{minutes // 60}h {minutes % 60:02}m"
+
+
+def iso(moment: int) -> str:
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(moment // 1000))}.{moment % 1000:03}Z"
+
+
+def local(moment: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    return time.strftime(pattern, time.localtime(moment // 1000))

@@ -1,0 +1,104 @@
+"""Spread CPU-bound jobs over the cores, when there is enough work to pay for the processes."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import redirect_stderr
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+Progress = Callable[[int, int], None]
+"""Told how much is done, and of how much. It may raise `Cancelled` to stop the work."""
+
+POOL_FROM_BYTES = 6_000_000
+_BATCH_BYTES = 3_000_000
+_MOST_WORKERS = 8
+
+
+def no_progress(done: int, total: int) -> None:
+    """For work that nobody watches."""
+
+
+def cores() -> int:
+    return min(_MOST_WORKERS, len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
+
+
+def _start_worker() -> None:
+    from multiprocessing import parent_process
+
+    def exit_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if os.name == "posix":
+        os.nice(5)  # keys come first
+    gc.freeze()  # a collection would copy the pages shared with the parent
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def _run_batch(work: Callable[[Job], Result], jobs: list[Job]) -> list[Result]:
+    return [work(job) for job in jobs]
+
+
+def aside(work: Callable[[Job], Result], job: Job, weight: int) -> Result:
+    """One job, in another process if it is heavy and other threads must keep going."""
+    ((result,),) = spread(work, [job], lambda _: weight)
+    return result
+
+
+def _batches(jobs: Sequence[Job], weights: Sequence[int]) -> Iterator[list[Job]]:
+    batch: list[Job] = []
+    load = 0
+    for job, weight in zip(jobs, weights, strict=True):
+        batch.append(job)
+        load += weight
+        if load >= _BATCH_BYTES:
+            yield batch
+            batch, load = [], 0
+    if batch:
+        yield batch
+
+
+def spread(
+    work: Callable[[Job], Result], jobs: Sequence[Job], weight: Callable[[Job], int]
+) -> Generator[list[Result], None, None]:
+    """Results in the order of the jobs, a few at a time. A job's weight is the bytes that it reads.
+
+    Closing the generator ends the workers at once.
+    """
+    weights = [weight(job) + 4000 for job in jobs]  # opening a file costs as much as reading 4 kB
+    batches = list(_batches(jobs, weights))
+    alone = threading.active_count() == 1  # else there is a screen, which a long job would hold up
+    if sum(weights) < POOL_FROM_BYTES or (alone and len(batches) < 2):
+        yield from ([work(job)] for job in jobs)
+        return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    can_fork = sys.platform == "linux" and alone
+    if (
+        not can_fork and sum(weights[: len(batches[0])]) < POOL_FROM_BYTES
+    ):  # fresh interpreters are slow to start, so have something to show meanwhile
+        yield from ([work(job)] for job in batches.pop(0))
+    with redirect_stderr(sys.__stderr__):  # spawning needs a real descriptor, which the app's stderr lacks
+        context = multiprocessing.get_context("fork" if can_fork else "spawn")
+        pool = ProcessPoolExecutor(min(cores(), len(batches)), context, _start_worker)
+        futures = [pool.submit(_run_batch, work, batch) for batch in batches]
+    futures.reverse()
+    try:
+        while futures:
+            yield futures[-1].result()
+            futures.pop()
+    finally:
+        if futures:
+            for process in list(pool._processes.values()):  # public only from Python 3.14
+                process.kill()
+        pool.shutdown()
