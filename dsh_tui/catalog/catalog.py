@@ -1,0 +1,307 @@
+"""Keeps the snapshot of a home current, reading only what changed."""
+
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from dsh_tui.catalog import records, session
+from dsh_tui.catalog.cache import Cache, cache_file
+from dsh_tui.catalog.liveness import Liveness
+from dsh_tui.catalog.session import Session, Shelved
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.catalog.store import Notes, Spent, Store
+from dsh_tui.dsh import storages
+from dsh_tui.dsh.home import Home, SessionFiles, Skipped, inspect, walk
+from dsh_tui.dsh.problems import Problem
+from dsh_tui.errors import Failure, describe
+from dsh_tui.files import children
+from dsh_tui.projection.health import health_of
+from dsh_tui.projection.spending import summed
+from dsh_tui.projection.state import state_of
+from dsh_tui.workers import Progress, no_progress, spread
+
+T = TypeVar("T")
+Publish = Callable[[Snapshot], None]
+
+_SAVE_EVERY = 10.0
+_PUBLISH_EVERY = 0.25
+
+
+class _Surroundings(Struct, frozen=True):
+    """What is known about sessions from outside their logs."""
+
+    marks: storages.Marks
+    pins: frozenset[str]
+    notes: Notes
+    spent: tuple[Spent, ...]
+    errors: tuple[str, ...]
+
+
+def _cache_key(files: SessionFiles) -> bytes:
+    """It survives a move to the archive and back."""
+    name = files.log[files.directory.rfind(os.sep) :]
+    return f"{files.stamp[0]}{name}".encode(errors="surrogateescape")
+
+
+class Catalog:
+    def __init__(self, home: Home, cache_directory: Path | None = None) -> None:
+        self.home, self.store = home, Store(home)
+        self.cache = Cache(cache_file(home, cache_directory))
+        self.snapshot = Snapshot(home, scanning=(0, 0))
+        self._lock = threading.RLock()
+        self._liveness = Liveness(home)
+        self._around = _Surroundings(storages.Marks(), frozenset(), Notes(), (), ())
+        self._files: dict[str, SessionFiles] = {}
+        self._shelves: dict[str, Shelved] = {}
+        self._skipped: list[Skipped] = []
+        self._unreadable: dict[str, Skipped] = {}
+        self._duplicates: set[str] = set()
+        self._records: dict[bytes, records.Record | None] | None = None
+        self._unsaved: dict[bytes, bytes] = {}
+        self._saved_at = 0.0
+        self._dirty: set[str] = set()
+
+    def refresh(self, progress: Progress = no_progress, publish: Publish | None = None) -> Snapshot:
+        """Look at the whole home. It opens only the logs that changed; `publish` gets the rows as they fill in."""
+        with self._lock:
+            before, shelves, around = self._files, self._shelves, self._around
+            self._walk()
+            self._around = self._read_surroundings()
+            changed = {key for key, files in self._files.items() if before.get(key) != files}
+            changed |= before.keys() - self._files.keys()
+            self._dirty |= changed | {key for key, shelf in self._shelves.items() if shelves.get(key) != shelf}
+            self._dirty |= self._unreadable.keys()  # permissions can change without a trace in the stamp
+            if around != self._around:
+                self._dirty |= self._files.keys()
+            self._liveness.know(self._files.values(), only_these=True)
+            self._update(before, True, progress, publish)
+            self._forget_missing()
+            return self._assemble()
+
+    def update(self, directories: Iterable[str] = ()) -> Snapshot:
+        """Look at these live sessions only, and at who holds which lock."""
+        with self._lock:
+            before = {key: self._files.get(key) for key in directories}
+            self._inspect(before)
+            self._update(before, False, no_progress, None)
+            if time.monotonic() - self._saved_at > _SAVE_EVERY:
+                self.save()
+            return self._assemble()
+
+    def held(self) -> set[str]:
+        """The directories whose lock is held."""
+        return set(self._liveness.holders)
+
+    def save(self, gone: Iterable[bytes] = ()) -> None:
+        with self._lock:
+            if self._unsaved or gone:
+                self.cache.update(self._unsaved, gone)
+            self._unsaved, self._saved_at = {}, time.monotonic()
+
+    def _walk(self) -> None:
+        skipped: list[Skipped] = []
+        found = walk(self.home.sessions, skipped)
+        shelves: dict[str, Shelved] = {}
+        try:
+            entries = [Path(entry.path) for entry in children(self.store.archive)]
+        except OSError as error:
+            entries = []
+            skipped.append(Skipped(str(self.store.archive), describe(error)))
+        for entry in entries:
+            for files in walk(entry / "sessions", skipped):
+                found.append(files)
+                shelves[files.directory] = self._shelves.get(files.directory) or self._shelf(entry, files)
+        for files in walk(self.home.pruner_archive, skipped):
+            found.append(files)
+            shelves[files.directory] = Shelved(None, _moved_at(files), "archived by dsh-session-pruner")
+        self._files, self._shelves, self._skipped = {files.directory: files for files in found}, shelves, skipped
+
+    def _shelf(self, entry: Path, files: SessionFiles) -> Shelved:
+        manifest = self.store.read_manifest(entry)
+        if manifest is None:
+            return Shelved(entry, _moved_at(files), "its manifest cannot be read")
+        name = os.path.basename(files.directory)
+        place = next((member.place for member in manifest.sessions if member.directory == name), None)
+        return Shelved(entry, manifest.archived, manifest.reason, manifest.trigger, place)
+
+    def _read_surroundings(self) -> _Surroundings:
+        marks = storages.read_marks(self.home)
+        errors = [marks.error] if marks.error else []
+
+        def attempt(read: Callable[[], T], otherwise: T) -> T:
+            try:
+                return read()
+            except Failure as error:
+                errors.append(str(error))
+                return otherwise
+
+        pins, notes = attempt(self.store.read_pins, frozenset[str]()), attempt(self.store.read_notes, Notes())
+        return _Surroundings(marks, pins, notes, tuple(attempt(self.store.read_spent, [])), tuple(errors))
+
+    def _inspect(self, directories: Iterable[str]) -> None:
+        for directory in directories:
+            try:
+                files = inspect(directory)
+            except OSError:
+                continue  # the next sweep names it
+            if files != self._files.get(directory):
+                self._dirty.add(directory)
+                if files:
+                    self._files[directory] = files
+                    self._liveness.know([files], only_these=False)
+                else:
+                    del self._files[directory]
+
+    def _update(
+        self, before: Mapping[str, SessionFiles | None], search: bool, progress: Progress, publish: Publish | None
+    ) -> None:
+        processes = self._liveness.processes
+        affected = self._liveness.look(search)
+        if self._liveness.processes != processes:
+            affected |= {key for key, each in self.snapshot.live.items() if not each.files.generation}
+        self._inspect(affected)  # what a DSH wrote before it let go must be read before its lock counts as free
+        self._dirty |= affected
+        self._fold_changed(progress, publish)
+        grown = {}
+        for key in self._dirty & self._files.keys() if self.snapshot.scanning is None else ():
+            files, earlier = self._files[key], before.get(key)
+            appended = earlier and earlier.stamp[0] == files.stamp[0] and earlier.stamp[1] < files.stamp[1]
+            if appended and (record := self._record(files)) and record.summary.turn_since is not None:
+                grown[key] = files, record.summary.last_active
+        self._dirty |= self._liveness.explain_writes(grown)
+
+    def _record(self, files: SessionFiles) -> records.Record | None:
+        if self._records is None:
+            self._records = {key: records.decode(value) if value else None for key, value in self.cache.load().items()}
+        return self._records.get(_cache_key(files))
+
+    def _fold_changed(self, progress: Progress, publish: Publish | None) -> None:
+        stale = []
+        for key in self._dirty:
+            if files := self._files.get(key):
+                record = self._record(files)
+                if record is None or record.stamp != files.stamp or record.error:
+                    stale.append(files)
+        if not stale or self._records is None:
+            return
+        stale.sort(key=lambda files: -files.stamp[2])
+        jobs = [records.job_for(files.log, files.stamp, self._record(files)) for files in stale]
+        done, published = 0, 0.0
+        with closing(spread(records.fold, jobs, lambda job: job.unread)) as results:
+            for values in results:
+                for files, value in zip(stale[done:], values, strict=False):
+                    self._records[_cache_key(files)] = records.decode(value)
+                    self._unsaved[_cache_key(files)] = value
+                    self._dirty.add(files.directory)
+                done += len(values)
+                progress(done, len(jobs))
+                if publish and done < len(jobs) and time.monotonic() - published > _PUBLISH_EVERY:
+                    publish(self._assemble(scanning=(done, len(jobs))))
+                    published = time.monotonic()
+
+    def _forget_missing(self) -> None:
+        if self._records is None:
+            self._records = dict.fromkeys(self.cache.load())
+        gone = self._records.keys() - {_cache_key(files) for files in self._files.values()}
+        for key in gone:
+            del self._records[key]
+            self._unsaved.pop(key, None)
+        self.save(gone)
+
+    def _assemble(self, scanning: tuple[int, int] | None = None) -> Snapshot:
+        old, around = self.snapshot, self._around
+        live, archived = old.live, old.archived
+        if self._dirty:
+            live, archived = dict(live), dict(archived)
+            self._rebuild(live, archived)
+            live, archived = (
+                (old.live if live == old.live else live),
+                (old.archived if archived == old.archived else archived),
+            )
+        skipped = (*self._skipped, *self._unreadable.values())
+        processes = self._liveness.processes
+        new = Snapshot(
+            self.home,
+            live,
+            archived,
+            skipped,
+            around.marks,
+            around.notes,
+            around.spent,
+            processes,
+            around.errors,
+            scanning,
+        )
+        if new != old:
+            self.snapshot = new
+        return self.snapshot
+
+    def _rebuild(self, live: dict[str, Session], archived: dict[str, Session]) -> None:
+        dirty, self._dirty = self._dirty, set()
+        members_changed = False
+        for key in dirty:
+            sessions = archived if key in self._shelves or key in archived else live
+            self._unreadable.pop(key, None)
+            built = self._build(self._files[key]) if key in self._files else None
+            members_changed = members_changed or (key in sessions) != (built is not None)
+            if built:
+                sessions[key] = built
+            else:
+                sessions.pop(key, None)
+        if members_changed:
+            duplicates = {each for each, count in Counter([each.id for each in live.values()]).items() if count > 1}
+            changed, self._duplicates = duplicates ^ self._duplicates, duplicates
+            for each in [each for each in live.values() if each.id in changed] if changed else ():
+                live[each.key] = self._build(each.files) or each
+
+    def _build(self, files: SessionFiles) -> Session | None:
+        record = self._record(files)
+        if record is None:
+            return None
+        cursor, summary, around = record.cursor, record.summary, self._around
+        if record.error or (cursor.header is None and not summary.last_active):
+            problems = "; ".join(problem.message for problem in cursor.problems())
+            self._unreadable[files.directory] = Skipped(files.log, record.error or problems or "the log is empty")
+            return None
+        header, shelved = session.header_of(files, record), self._shelves.get(files.directory)
+        last_active = max(header.created, summary.last_active, cursor.streamed_at)
+        loaded = not shelved and self._liveness.is_loaded(files, last_active)
+        found = session.problems_of(record, loaded)
+        if header.id in self._duplicates and not shelved:
+            found.append(Problem("duplicate", "another directory holds a session with the same id"))
+        return Session(
+            header.id,
+            session.title_of(header, summary),
+            session.kind_of(header, summary),
+            state_of(summary, loaded),
+            health_of(summary),
+            summed(summary.spending.own.values()),
+            last_active,
+            tuple(found),
+            header,
+            summary,
+            files,
+            cursor.lines,
+            self._liveness.holders.get(files.directory),
+            self._liveness.has_unseen_writer(files.directory),
+            header.id in around.pins,
+            header.id in around.marks.pinned,
+            header.id in around.marks.hidden,
+            around.notes.restored.get(header.id, 0),
+            shelved,
+        )
+
+
+def _moved_at(files: SessionFiles) -> int:
+    """A rename sets the directory's change time."""
+    try:
+        return os.stat(files.directory).st_ctime_ns // 1_000_000
+    except OSError:
+        return files.stamp[2] // 1_000_000

@@ -1,0 +1,141 @@
+"""Follow a home as it changes: recent sessions by file events, and everything by a sweep behind them."""
+
+import heapq
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from dsh_tui import units
+from dsh_tui.catalog.catalog import Catalog, Publish
+from dsh_tui.dsh import storages
+from dsh_tui.dsh.home import SEGMENTS
+from dsh_tui.errors import Cancelled, describe
+from dsh_tui.files import children
+from dsh_tui.settings import SettingsFile
+
+_WATCHED_SESSIONS = 300  # each is one inotify watch, and setting one up holds the interpreter
+_TICK_MS = 250
+_LOCKS_EVERY = 0.7
+_RETRY_WATCHING_AFTER = 60.0
+# The pause between sweeps, as a multiple of what a sweep costs.
+_SWEEP_PAUSE, _SWEEP_PAUSE_WHEN_BLIND = 1500, 60
+
+
+class Monitor:
+    """Calls `publish` with each new snapshot and `tick` a few times a second, on the thread that runs it."""
+
+    def __init__(
+        self, catalog: Catalog, settings: SettingsFile, publish: Publish, tick: Callable[[], None] = lambda: None
+    ) -> None:
+        self._catalog, self._settings, self._publish, self._tick = catalog, settings, publish, tick
+        self.stop = threading.Event()
+        self.notice = ""
+        self._root = str(catalog.home.sessions)
+        store, home = catalog.store, catalog.home
+        records = (store.pins, store.notes, store.journal, storages.workspace_file(home), storages.schedule_file(home))
+        self._records = {str(path) for path in (*records, store.root, home.sessions, home.storages)}
+        self._record_directories = [str(path) for path in (store.root, home.storages)]
+        self._published = catalog.snapshot
+        self._swept_at = self._sweep_cost = self._polled_at = 0.0
+
+    def run(self) -> None:
+        try:
+            self._sweep(first=True)
+            while not self.stop.is_set():
+                self._follow(self._paths())
+        except Cancelled:
+            pass
+        finally:
+            self._catalog.save()
+
+    def _check_stop(self, done: int, total: int) -> None:
+        if self.stop.is_set():
+            raise Cancelled
+
+    def _announce(self) -> None:
+        if (snapshot := self._catalog.snapshot) is not self._published:
+            self._published = snapshot
+            self._publish(snapshot)
+
+    def _sweep(self, first: bool = False) -> None:
+        started = time.thread_time()
+        self._catalog.refresh(self._check_stop, self._publish)
+        cost = 0.00001 * self._catalog.snapshot.stats.total if first else time.thread_time() - started
+        self._swept_at, self._sweep_cost = time.monotonic(), cost
+        self._announce()
+
+    def _sweep_is_due(self) -> bool:
+        # A DSH without locks can take up an old session with no sign but the write itself.
+        blind = self.notice or any(process.lockless for process in self._catalog.snapshot.processes)
+        pause = max(1.0 if blind else 2.0, self._sweep_cost * (_SWEEP_PAUSE_WHEN_BLIND if blind else _SWEEP_PAUSE))
+        return time.monotonic() - self._swept_at >= min(pause, self._settings.current.refresh / units.SECOND)
+
+    def _directories(self, parent: str) -> list[str]:
+        try:
+            return [entry.path for entry in children(parent) if entry.is_dir() and entry.name != SEGMENTS]
+        except OSError:
+            return []
+
+    def _recent(self) -> set[str]:
+        live = self._catalog.snapshot.live
+        recent = heapq.nlargest(_WATCHED_SESSIONS, live.values(), lambda each: each.files.stamp[2])
+        return {each.key for each in recent} | (self._catalog.held() & live.keys())
+
+    def _paths(self) -> set[str]:
+        projects = self._directories(self._root)
+        live = self._catalog.snapshot.live
+        without_log = [each for project in projects for each in self._directories(project) if each not in live]
+        outer = [self._root, *self._record_directories]
+        return {*filter(os.path.isdir, outer), *projects}.union(self._recent(), without_log[-_WATCHED_SESSIONS:])
+
+    def _changes(self, paths: set[str]) -> Iterator[set[str]]:
+        """Batches of changed paths, and an empty one at each tick."""
+        import watchfiles
+
+        try:
+            if paths:
+                for changes in watchfiles.watch(
+                    *paths, watch_filter=None, debounce=150, step=50, stop_event=self.stop, rust_timeout=_TICK_MS,
+                    yield_on_timeout=True, raise_interrupt=False, force_polling=False, recursive=False,
+                    ignore_permission_denied=True,
+                ):  # fmt: skip
+                    self.notice = ""
+                    yield {path for _, path in changes}
+        except FileNotFoundError:  # a directory went while the watches were being set up
+            self._sweep()
+            self.stop.wait(_TICK_MS / 1000)
+            return
+        except (OSError, RuntimeError, UnicodeError) as error:
+            self.notice = f"File events are not available ({describe(error)}), so changes are found by sweeping."
+        retry = time.monotonic() + (_RETRY_WATCHING_AFTER if paths else 1.0)
+        while time.monotonic() < retry and not self.stop.wait(_TICK_MS / 1000):
+            yield set()
+
+    def _sessions_in(self, paths: set[str]) -> set[str]:
+        """The session directories that these paths are, or lie in."""
+        prefix = self._root + os.sep
+        parts = (path.removeprefix(prefix).split(os.sep) for path in paths if path.startswith(prefix))
+        return {os.path.join(self._root, *part[:2]) for part in parts if len(part) >= 2}
+
+    def _follow(self, watched: set[str]) -> None:
+        """Returns when other directories need watching."""
+        for count, changed in enumerate(self._changes(watched)):
+            if count == 0:  # catch up on what happened while the watches were being set up
+                changed |= self._paths() - self._records
+            elif self.notice:
+                changed |= {key for key, each in self._catalog.snapshot.live.items() if each.summary.turn_since}
+            directories = self._sessions_in(changed)
+            wanted = directories | {path for path in changed if os.path.dirname(path) == self._root}
+            if changed & self._records or self._sweep_is_due():
+                self._sweep()
+                wanted |= self._paths()
+            elif directories or time.monotonic() - self._polled_at > _LOCKS_EVERY:
+                self._catalog.update(directories)
+                self._polled_at = time.monotonic()
+                wanted |= self._catalog.held()
+            self._announce()
+            self._settings.reload()
+            self._tick()
+            if not self.notice and any(map(os.path.isdir, wanted - watched)):
+                return

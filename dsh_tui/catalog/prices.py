@@ -1,0 +1,103 @@
+"""What tokens cost, each request at the price of its own time."""
+
+from collections.abc import Iterable
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from dsh_tui import settings
+from dsh_tui.catalog.session import Session
+from dsh_tui.projection.spending import Bucket, CacheBreak, Tokens
+from dsh_tui.units import DAY, HOUR
+
+_BEIJING = 8 * HOUR
+_EPOCH = date(1970, 1, 1).toordinal()
+
+
+class Cost(Struct, gc=False):
+    """An estimate. Tokens that have no price are counted apart, never as free."""
+
+    amount: float = 0
+    priced_tokens: int = 0
+    unpriced_tokens: int = 0
+
+    @property
+    def known(self) -> float | None:
+        return None if self.unpriced_tokens and not self.priced_tokens else self.amount
+
+    def add(self, other: "Cost") -> None:
+        self.amount += other.amount
+        self.priced_tokens += other.priced_tokens
+        self.unpriced_tokens += other.unpriced_tokens
+
+
+class _Rates(NamedTuple):
+    hit: float
+    miss: float
+    output: float
+    write: float
+
+
+@cache
+def _table() -> dict[str, Any]:
+    return settings.read_toml(Path(__file__).with_name("prices.toml"))
+
+
+class PriceBook:
+    def __init__(self, chosen: settings.Settings) -> None:
+        table = _table()
+        self.currency, self.date = chosen.currency, table["date"]
+        self._holidays = {*table["holidays"], *chosen.holidays}
+        self._own = sorted(chosen.prices, key=lambda price: (price.provider != "*", price.since))[::-1]
+        self._listed = sorted(settings.parse_prices(table["prices"]), key=lambda price: -price.since)
+        self._rates: dict[Bucket, _Rates | None] = {}
+
+    def _is_peak(self, time: int) -> bool:
+        table = _table()
+        if time // HOUR % 24 not in table["peak_hours_utc"]:
+            return False
+        day = date.fromordinal(_EPOCH + (time + _BEIJING) // DAY)
+        return day < table["days_off_since"] or (day.weekday() < 5 and day not in self._holidays)
+
+    def _look_up(self, bucket: Bucket) -> _Rates | None:
+        currency = self.currency.lower()
+        candidates = [each for each in self._own if each.provider in ("*", bucket.provider) and getattr(each, currency)]
+        if bucket.provider in _table()["providers"]:  # a gateway sets prices of its own for the same model
+            candidates += self._listed
+        for price in candidates:
+            if price.model == bucket.model and price.since <= bucket.time:
+                if (rates := getattr(price, currency)) is None:
+                    return None
+                factor = (price.peak if self._is_peak(bucket.time) else 1) / 1e6
+                write = rates[3 if len(rates) > 3 else 1]
+                return _Rates(rates[0] * factor, rates[1] * factor, rates[2] * factor, write * factor)
+        return None
+
+    def _rates_at(self, bucket: Bucket) -> _Rates | None:
+        if bucket not in self._rates:
+            self._rates[bucket] = self._look_up(bucket)
+        return self._rates[bucket]
+
+    def cost(self, spending: Iterable[tuple[Bucket, Tokens]]) -> Cost:
+        cost = Cost()
+        for bucket, tokens in spending:
+            if rates := self._rates_at(bucket):
+                hit, miss, output, write = rates
+                cost.amount += hit * tokens.cache_read + miss * tokens.input + output * tokens.output
+                cost.amount += write * tokens.cache_write
+                cost.priced_tokens += tokens.total
+            else:
+                cost.unpriced_tokens += tokens.total
+        return cost
+
+    def of(self, *sessions: Session) -> Cost:
+        return self.cost([item for session in sessions for item in session.summary.spending.own.items()])
+
+    def of_breaks(self, *breaks: CacheBreak) -> Cost:
+        """What the missed tokens cost beyond what hits would have."""
+        missed = self.cost((each.bucket, Tokens(input=each.tokens)) for each in breaks)
+        missed.amount -= self.cost((each.bucket, Tokens(cache_read=each.tokens)) for each in breaks).amount
+        return missed

@@ -1,0 +1,105 @@
+"""The filter that the app and `list` share: words, and `field:value` terms. All must match."""
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import get_args
+
+from dsh_tui import units
+from dsh_tui.catalog.session import KINDS, Session
+from dsh_tui.catalog.snapshot import Families
+from dsh_tui.errors import BadUsage
+from dsh_tui.projection import health, state
+
+Test = Callable[[Session], bool]
+
+_LONGEST = 2000
+_TERM = re.compile(r'([-!]?)(?:([A-Za-z]+)(:?[<>]=?|:?=|:))?(?:"([^"]*)"?|(\S*))')
+_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_STATES = get_args(state.Name)
+_TIERS = [name for _, name in health.TIERS]
+
+
+def _percent(text: str) -> float:
+    if not re.fullmatch(r"\d{1,3}(\.\d{1,6})?%?", text):
+        raise ValueError("a number from 0 to 100")
+    return float(text.removesuffix("%"))
+
+
+def _choice(field: str, typed: str, allowed: Sequence[str]) -> set[str]:
+    """The start of a word is enough, so that the list narrows while it is being typed."""
+    chosen = {typed} if typed in allowed else {name for name in allowed if name.startswith(typed)}
+    if not chosen:
+        raise BadUsage(f"{field}:{typed} is not known; use one of {', '.join(allowed)}")
+    return chosen
+
+
+class Filter:
+    def __init__(self, text: str, families: Families, now: int) -> None:
+        if len(text) > _LONGEST:
+            raise BadUsage(f"a filter can have at most {_LONGEST:,} characters")
+        self._flags: dict[str, Test] = {
+            "pinned": lambda s: s.pinned,
+            "hidden": lambda s: s.hidden,
+            "orphan": families.is_orphan,
+            "flagged": lambda s: bool(s.problems),
+            "loaded": lambda s: s.holder is not None,
+        }
+        self._amounts: dict[str, tuple[Callable[[str], float], Callable[[Session], float | None]]] = {
+            "age": (units.parse_duration, lambda s: now - s.last_active),
+            "size": (units.parse_size, lambda s: s.files.bytes),
+            "tokens": (units.parse_size, lambda s: s.tokens.total),
+            "health": (_percent, lambda s: s.health.score if s.health else None),
+            "context": (_percent, lambda s: None if s.context_share is None else 100 * s.context_share),
+        }
+        terms = [term for term in _TERM.finditer(text.replace("：", ":")) if term[0]]
+        self._tests = [(test, bool(term[1])) for term in terms if (test := self._term(term))]
+
+    def select(self, sessions: list[Session]) -> list[Session]:
+        for test, negated in self._tests:
+            sessions = [session for session in sessions if test(session) != negated]
+        return sessions
+
+    def _term(self, term: re.Match[str]) -> Test | None:
+        field, relation = (term[2] or "").lower(), (term[3] or "").lstrip(":")
+        value = (term[5] if term[4] is None else term[4]).casefold()
+        if field not in (*self._amounts, "state", "kind", "is", "project", "model"):
+            word = f"{field}{term[3] or ''}{value}"
+            return self._word(word) if word else None
+        if not value:
+            return None
+        options = [self._field(field, relation, each) for each in value.split(",") if each]
+        return options[0] if len(options) == 1 else lambda s: any(test(s) for test in options)
+
+    def _word(self, word: str) -> Test:
+        return lambda s: word in f"{s.title}\n{s.id}\n{s.header.cwd or ''}\n{s.summary.model}".casefold()
+
+    def _field(self, field: str, relation: str, value: str) -> Test:
+        if field == "health" and value[0].isalpha():
+            tiers = _choice(field, value, _TIERS)
+            return lambda s: s.health is not None and s.health.tier in tiers
+        if field in self._amounts:
+            return self._amount(field, relation, value)
+        if field == "state":
+            states = _choice(field, value, _STATES)
+            return lambda s: s.state.name in states
+        if field == "kind":
+            kinds = _choice(field, value, KINDS)
+            return lambda s: s.kind in kinds or (s.header.subagent and "subagent" in kinds)
+        if field == "is":
+            flags = [self._flags[name] for name in _choice(field, value, list(self._flags))]
+            return lambda s: any(flag(s) for flag in flags)
+        if field == "model":
+            return lambda s: value in s.summary.model.casefold()
+        return lambda s: value in ((s.header.cwd or "") if re.search(r"[/\\]", value) else s.project).casefold()
+
+    def _amount(self, field: str, relation: str, value: str) -> Test:
+        parse, measure = self._amounts[field]
+        try:
+            bound = parse(value)
+        except ValueError as error:
+            raise BadUsage(f"{field} needs {error}") from None
+        if relation not in _COMPARE and field != "health":
+            raise BadUsage(f"say {field}>{value} or {field}<{value}")
+        compare = _COMPARE.get(relation, operator.eq)
+        return lambda s: (amount := measure(s)) is not None and compare(amount, bound)

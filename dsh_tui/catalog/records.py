@@ -1,0 +1,50 @@
+"""One log folded into what a list needs, and brought up to date at the cost of its new frames."""
+
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from dsh_tui.dsh import reader
+from dsh_tui.dsh.home import Stamp
+from dsh_tui.errors import describe
+from dsh_tui.projection import summary
+
+
+class Record(Struct, array_like=True, gc=False):
+    stamp: Stamp
+    cursor: reader.Cursor
+    summary: summary.Summary
+    error: str = ""
+
+
+decode = msgspec.msgpack.Decoder(Record).decode
+encode = msgspec.msgpack.encode
+
+
+class Job(NamedTuple):
+    log: str
+    stamp: Stamp
+    earlier: bytes | None
+    unread: int
+
+
+def job_for(log: str, stamp: Stamp, earlier: Record | None) -> Job:
+    if earlier is None or earlier.error or stamp[1] <= earlier.stamp[1]:  # changed without growing: rewritten
+        return Job(log, stamp, None, stamp[1])
+    return Job(log, stamp, encode(earlier), stamp[1] - earlier.cursor.offset)
+
+
+def fold(job: Job) -> bytes:
+    """Takes and gives bytes, which cross a process boundary cheaply and leave the earlier record as it was."""
+    try:
+        record = decode(job.earlier) if job.earlier else None
+        if record is None or not reader.continues(job.log, record.cursor):
+            record = Record(job.stamp, reader.Cursor(), summary.Summary())
+        for rows in reader.read_rows(job.log, record.cursor, summary.READS):
+            record.summary.feed(rows)
+        record.stamp = job.stamp
+        return encode(record)
+    except Exception as error:  # no log may harm the others
+        cause = (isinstance(error, OSError) and error.strerror) or describe(error)
+        return encode(Record(job.stamp, reader.Cursor(), summary.Summary(), cause))

@@ -1,0 +1,97 @@
+"""Search the logs themselves. There is no index, which would be a second copy of every secret."""
+
+import re
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple
+
+from dsh_tui.catalog.session import Session
+from dsh_tui.dsh.reader import sift_rows
+from dsh_tui.errors import BadUsage, describe
+from dsh_tui.projection import transcript
+from dsh_tui.projection.calls import arguments_of
+from dsh_tui.workers import spread
+
+_BEFORE, _AFTER, _LONGEST_MATCH = 40, 120, 200
+_LONGEST_QUERY = 2000
+
+
+class Query(NamedTuple):
+    text: str
+    regex: bool = False
+    match_case: bool = False
+    tools: bool = False
+    everything: bool = False  # reasoning and injected context too
+
+    def pattern(self) -> re.Pattern[str]:
+        if not self.text.strip() or len(self.text) > _LONGEST_QUERY:
+            raise BadUsage(f"give between 1 and {_LONGEST_QUERY:,} characters to search for")
+        try:
+            flags = re.MULTILINE | (0 if self.match_case else re.IGNORECASE)
+            return re.compile(self.text if self.regex else re.escape(self.text), flags)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise BadUsage(f"not a regular expression: {error}") from None
+
+    def probe(self) -> bytes:
+        """The longest part that any JSON writer spells one way, so that most rows are ruled out unparsed."""
+        stable = "".join(c if _is_stable(c) else "\n" for c in self.text)
+        return b"" if self.regex else max(stable.lower().encode().split(b"\n"), key=len)
+
+
+def _is_stable(character: str) -> bool:
+    if character.isascii():
+        return character.isalnum() or character in " _-.,:;()[]{}#@*%$!?~|^"
+    return character.isalpha() and character.lower() == character.upper()
+
+
+class Match(NamedTuple):
+    seq: int
+    time: int
+    role: str
+    before: str
+    text: str
+    after: str
+
+
+class Found(NamedTuple):
+    session: Session
+    matches: list[Match]  # newest first
+    error: str = ""
+
+
+def matches_in(query: Query, log: str) -> list[Match]:
+    pattern = query.pattern()
+    kinds = transcript.READS if query.everything else transcript.SPOKEN | (transcript.TOOLS if query.tools else set())
+    roles = ("prompt", "answer", "call", "result")
+    matches = []
+    for row in sift_rows(log, kinds, query.probe()):
+        for entry in transcript.entries_of(row):
+            if query.everything or entry.role in roles:
+                text = entry.text
+                if entry.role == "call":  # its arguments are JSON, with escapes that nobody would type
+                    text = "\n".join([entry.name, *map(str, arguments_of(row.event()).values() or [text])])
+                if found := pattern.search(text):
+                    start, end = found.start(), min(found.end(), found.start() + _LONGEST_MATCH)
+                    around = text[max(0, start - _BEFORE) : start], text[start:end], text[end : end + _AFTER]
+                    matches.append(Match(entry.seq, entry.time, entry.role, *around))
+    return matches[::-1]
+
+
+def _search_log(query: Query, job: tuple[str, int]) -> tuple[list[Match], str]:
+    try:
+        return matches_in(query, job[0]), ""
+    except OSError as error:
+        return [], describe(error)
+
+
+def search(sessions: Iterable[Session], query: Query) -> Generator[Found, None, None]:
+    """One result for each session, with or without matches, the most recently active first."""
+    query.pattern()
+    ordered = sorted(sessions, key=lambda session: -session.last_active)
+    jobs = [(session.files.log, session.files.stamp[1]) for session in ordered]
+    remaining = iter(ordered)
+    with closing(spread(partial(_search_log, query), jobs, lambda job: job[1])) as results:
+        for batch in results:
+            for matches, error in batch:
+                yield Found(next(remaining), matches, error)

@@ -1,0 +1,123 @@
+"""One session, as the catalog knows it."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from dsh_tui.catalog.records import Record
+from dsh_tui.dsh.events import Header
+from dsh_tui.dsh.home import SessionFiles, decode_id
+from dsh_tui.dsh.problems import Problem
+from dsh_tui.dsh.storages import Place
+from dsh_tui.projection.health import HANDOFF_BELOW, Health
+from dsh_tui.projection.spending import Tokens, summed
+from dsh_tui.projection.state import State
+from dsh_tui.projection.summary import Summary
+
+KINDS = ("main", "fork", "one-shot", "continuable", "subagent")
+
+
+class Shelved(Struct, frozen=True):
+    """When and why a session went to the archive."""
+
+    entry: Path | None  # None in the pruner plugin's archive
+    time: int
+    reason: str
+    trigger: str = ""
+    place: Place | None = None
+
+
+class Session(Struct, frozen=True, gc=False):
+    id: str
+    title: str
+    kind: str
+    state: State
+    health: Health | None
+    tokens: Tokens
+    last_active: int
+    problems: tuple[Problem, ...]
+    header: Header
+    summary: Summary
+    files: SessionFiles
+    rows: int
+    holder: int | None = None  # the process that holds its lock
+    writer_unseen: bool = False  # it grows, but its DSH is out of our sight
+    pinned_here: bool = False
+    pinned_in_dsh: bool = False
+    hidden: bool = False
+    restored: int = 0
+    shelved: Shelved | None = None
+
+    @property
+    def key(self) -> str:
+        """Unlike the id, this is unique even in a damaged home."""
+        return self.files.directory
+
+    @property
+    def pinned(self) -> bool:
+        return self.pinned_here or self.pinned_in_dsh
+
+    @property
+    def owner(self) -> str | None:
+        """The id of the session that this one is a subagent of. A user's fork belongs to nobody."""
+        return self.header.parent if self.header.subagent else None
+
+    @property
+    def continues(self) -> str | None:
+        """The id of the session whose handoff this one began with. A fork has only inherited that prompt."""
+        return None if self.header.seeded else self.summary.continues or None
+
+    @property
+    def project(self) -> str:
+        return project_name(self.header.cwd)
+
+    @property
+    def damaged(self) -> bool:
+        return any(problem.is_damage for problem in self.problems)
+
+    @property
+    def written(self) -> int:
+        return self.files.stamp[2] // 1_000_000
+
+    @property
+    def context_share(self) -> float | None:
+        used, window = self.summary.context.used, self.summary.window
+        return min(1, used / window) if used is not None and window else None
+
+    @property
+    def compaction_tokens(self) -> Tokens:
+        return summed([tokens for bucket, tokens in self.summary.spending.own.items() if bucket.compaction])
+
+    @property
+    def wants_handoff(self) -> bool:
+        return self.state.name == "stuck" or (self.health is not None and self.health.score < HANDOFF_BELOW)
+
+
+def project_name(cwd: str | None) -> str:
+    """The log may come from another operating system."""
+    return (cwd or "").replace("\\", "/").rstrip("/").rpartition("/")[2] or cwd or ""
+
+
+def header_of(files: SessionFiles, record: Record) -> Header:
+    if record.cursor.header:
+        return record.cursor.header
+    return Header(decode_id(os.path.basename(files.directory)), files.generation, record.summary.last_active)
+
+
+def kind_of(header: Header, summary: Summary) -> str:
+    if header.subagent:
+        return summary.mode if summary.mode in ("one-shot", "continuable") else "subagent"
+    return "fork" if header.fork else "main"
+
+
+def title_of(header: Header, summary: Summary) -> str:
+    """A forked subagent inherits its parent's title, so its label says more."""
+    return (header.subagent and summary.label) or summary.title or project_name(header.cwd) or header.id
+
+
+def problems_of(record: Record, being_written: bool) -> list[Problem]:
+    found = [each for each in record.cursor.problems() if each.code != "torn" or not being_written]
+    if record.summary.malformed_seq is not None and all(each.code != "bad-row" for each in found):
+        found.append(Problem("bad-row", f"the event at seq {record.summary.malformed_seq:,} is malformed"))
+    return found
