@@ -1,0 +1,250 @@
+"""The one place where a home is changed, for keys, commands and automatic runs alike.
+
+Under a lock it checks the plan against a fresh snapshot, writes its intent down, and makes each family's moves.
+It then concludes from what is on disk, which is also all that recovery after a crash does.
+"""
+
+import contextlib
+import os
+import shutil
+
+import msgspec
+
+from dsh_tui import units
+from dsh_tui.catalog import store
+from dsh_tui.catalog.catalog import Catalog
+from dsh_tui.catalog.snapshot import Families, Snapshot
+from dsh_tui.cleanup import locks
+from dsh_tui.cleanup.guards import Guards
+from dsh_tui.cleanup.intent import Edits, Intent, Unit
+from dsh_tui.cleanup.journal import Entry, Journal, Result
+from dsh_tui.cleanup.moves import Mover
+from dsh_tui.cleanup.plan import Item, Outcome, Plan, Skip, rehearse
+from dsh_tui.cleanup.records import Records, save, shared_rows
+from dsh_tui.cleanup.steps import Steps
+from dsh_tui.cleanup.tabs import RELOAD, Tabs
+from dsh_tui.dsh import storages
+from dsh_tui.errors import Cancelled, Failure, Refused, describe
+from dsh_tui.files import write_atomically
+from dsh_tui.settings import SettingsFile
+from dsh_tui.text import plural
+from dsh_tui.workers import Progress, no_progress
+
+_NEEDS_RECORDS = ("archive", "delete", "vacuum", "drop-records")
+_MOVES_SESSIONS = ("archive", "restore", "delete")
+
+
+def _obstacle(plan: Plan, item: Item, guards: Guards, everything: Families) -> str | None:
+    """The user agreed to what was shown, so an item that has changed since is left alone."""
+    snapshot = guards.snapshot
+    sessions = [found for each in item.sessions if (found := snapshot.get(each.key))]
+    if len(sessions) < len(item.sessions):
+        return "it has moved or gone since the plan was made"
+    if plan.action in ("archive", "delete"):
+        tree = (snapshot.families if plan.action == "archive" else everything).tree(sessions[0])
+        if not {each.key for each in tree} <= {each.key for each in sessions}:
+            return "it has a new subagent since the plan was made"
+        if not plan.by_rule:
+            return guards.against_removal(sessions, plan.action == "delete")
+        if [each.restored for each in sessions] != [each.restored for each in item.sessions]:
+            return "it was restored since the plan was made"
+        return guards.against_rule(sessions) if plan.action == "archive" else guards.against_retention(sessions)
+    if plan.action == "restore":
+        return guards.against_restore(sessions)
+    return guards.against_rewrite(sessions[0]) if item.rework and sessions else None
+
+
+class Executor:
+    def __init__(self, catalog: Catalog, settings: SettingsFile) -> None:
+        self.catalog, self.settings, self.store = catalog, settings, catalog.store
+        self.journal, self.records = Journal(self.store), Records(catalog.home, self.store)
+        self._mover = Mover(catalog.home.root)
+
+    def guards(self, snapshot: Snapshot | None = None) -> Guards:
+        return Guards(snapshot or self.catalog.snapshot, self.settings.current, units.now())
+
+    def check_records(self, snapshot: Snapshot) -> None:
+        """Without them we cannot tell what is protected."""
+        if trouble := self.settings.error or "; ".join(snapshot.errors):
+            raise Refused(f"nothing is cleaned up while {trouble}")
+
+    def preview(self, plan: Plan) -> Outcome:
+        if plan.action in _NEEDS_RECORDS:
+            self.check_records(self.catalog.snapshot)
+        return rehearse(plan)
+
+    def has_unfinished_work(self) -> bool:
+        return self.store.intent.exists() or (self.store.work.exists() and bool(os.listdir(self.store.work)))
+
+    def finish_earlier_work(self) -> None:
+        """Complete or take back a change that was cut short, and make the edits that waited for DSH to stop."""
+        snapshot = self.catalog.snapshot
+        if self.has_unfinished_work() or (not self.records.is_running(snapshot) and self.records.count(snapshot)):
+            with locks.changing(self.store):
+                self._recover()
+                self.records.settle(self.catalog.refresh())
+
+    def note(self, entry: Entry) -> None:
+        with locks.changing(self.store):
+            self._recover()
+            self.journal.add(entry)
+
+    def run(self, plan: Plan, trigger: str, progress: Progress = no_progress) -> Outcome:
+        if not (plan.items or plan.undoes or any(skip.refused for skip in plan.skipped)):
+            return msgspec.structs.replace(self.preview(plan), dry_run=False)
+        with locks.changing(self.store):
+            self._recover()
+            try:
+                intent, tabs, hideable = self._prepare(plan, trigger)
+            except (OSError, Failure) as error:
+                with contextlib.suppress(OSError, Failure):
+                    result: Result = "refused" if isinstance(error, Refused) else "error"
+                    self.journal.add(Entry(plan.action, trigger, result, error=describe(error)))
+                raise
+            try:
+                self._perform(intent, tabs, hideable, progress)
+            except BaseException as error:
+                self._conclude(
+                    intent, "cancelled" if isinstance(error, (Cancelled, KeyboardInterrupt)) else describe(error)
+                )
+                self.catalog.refresh()
+                if isinstance(error, OSError):
+                    raise Failure(f"stopped by an error, with each family whole: {describe(error)}") from error
+                raise
+            return self._report(plan, intent, self._conclude(intent), tabs)
+
+    def _prepare(self, plan: Plan, trigger: str) -> tuple[Intent, Tabs, set[str]]:
+        self.settings.reload()
+        snapshot = self.catalog.refresh()
+        if plan.action in _NEEDS_RECORDS:
+            self.check_records(snapshot)
+        # Whatever is written afterwards has to be readable now.
+        notes = self.store.read_notes()
+        self.records.count(snapshot)
+        if plan.action in ("pin", "unpin"):
+            self.store.read_pins()
+        guards = self.guards(snapshot)
+        everything = Families([*snapshot.archived.values(), *snapshot.live.values()])
+        intent = Intent(os.urandom(8).hex(), plan.action, trigger, guards.now, [], list(plan.skipped), plan.undoes)
+        items = []
+        for item in plan.items:
+            if reason := _obstacle(plan, item, guards, everything):
+                intent.skipped.append(Skip(item.subjects[0].id, reason, item.subjects[0].title, not plan.by_rule))
+            else:
+                items.append(item)
+        renumbered = {item.sessions[0].id for item in items if item.sessions and item.rework and item.rework.renumbered}
+        takes_rows = items and (renumbered or plan.action in ("archive", "delete", "drop-records"))
+        rows = set(shared_rows(snapshot.home)) if takes_rows else set()
+        if stale := renumbered & rows:  # before any log is replaced, or a crash would leave DSH wrong totals
+            self.records.queue([Edits(defuse=sorted(stale))])
+            self.records.settle(snapshot)
+        steps = Steps(snapshot, self.store, rows, guards.now, trigger, intent.batch)
+        intent.units = [steps.unit(plan.action, item) for item in items]
+        tabs, hideable = Tabs(self.settings.current.web_url), set()
+        if plan.action in ("archive", "delete"):
+            hideable = tabs.hideable([each for item in items for each in item.sessions], plan.action == "delete")
+        if hideable:  # noted first: whatever is then still in DSH's store gets unhidden, even after a crash
+            notes.hidden = sorted(hideable.union(notes.hidden))
+            save(self.store.notes, notes)
+        write_atomically(self.store.intent, msgspec.json.encode(intent))
+        return intent, tabs, hideable
+
+    def _perform(self, intent: Intent, tabs: Tabs, hideable: set[str], progress: Progress) -> None:
+        for index, unit in enumerate(intent.units):
+            progress(index, len(intent.units))
+            head = unit.subjects[0]
+            try:
+                with self._mover.secured(unit):
+                    if head.id in hideable:  # DSH hides only what it can still find
+                        tabs.hide(head.id)
+                    self._mover.perform(unit)
+            except locks.Obstacle as obstacle:
+                intent.skipped.append(Skip(head.id, str(obstacle), head.title, refused=not head.facts.get("rule")))
+
+    def _recover(self) -> None:
+        if intent := store.read(self.store.intent, Intent):
+            self._conclude(intent, "it was cut short, and has been completed or taken back family by family")
+        locks.clear_work(self.store)
+
+    def _conclude(self, intent: Intent, error: str = "") -> Entry:
+        try:
+            for unit in intent.units:
+                self._mover.settle(unit, forward=intent.action == "restore")
+        except locks.Obstacle as obstacle:
+            raise Failure(f"an earlier change cannot be taken back yet: {obstacle}") from None
+        done = [unit for unit in intent.units if self._mover.happened(unit)]
+        self._mover.sync(done)
+        for unit in done:
+            self._mover.follow_up(unit)
+        self._keep_books(intent, done)
+        subjects = [subject for unit in done for subject in unit.subjects]
+        refusals = [skip for skip in intent.skipped if skip.refused]
+        result: Result = "error" if error else "refused" if refusals and not done else "done"
+        entry = Entry(
+            intent.action, intent.trigger, result, 0, 0, intent.batch, subjects, refusals, error, intent.undoes
+        )
+        if done or refusals or error or intent.undoes:
+            entry.number = self.journal.add(entry)
+        self.store.intent.unlink()
+        locks.clear_work(self.store)
+        return entry
+
+    def _keep_books(self, intent: Intent, done: list[Unit]) -> None:
+        ids, action = {subject.id for unit in done for subject in unit.subjects}, intent.action
+        if not ids:
+            return
+        if action in ("pin", "unpin"):
+            pins = self.store.read_pins()
+            save(self.store.pins, store.Pins(sorted(pins | ids if action == "pin" else pins - ids)))
+        elif action == "restore":
+            notes = self.store.read_notes()
+            notes.restored |= dict.fromkeys(ids, intent.time)
+            save(self.store.notes, notes)
+        elif action == "delete":
+            self._forget(ids, [spent for unit in done for spent in unit.spent])
+        moved_again = ids if action in (*_MOVES_SESSIONS, "revert") else ()
+        self.records.queue([unit.edits for unit in done if unit.edits], moved_again)
+
+    def _forget(self, ids: set[str], spent: list[store.Spent]) -> None:
+        kept: dict[tuple[str, int], store.Spent] = {}
+        for each in sorted([*self.store.read_spent(), *spent], key=lambda each: sum(t.total for _, t in each.spending)):
+            kept[each.id, each.created] = each
+        if spent:
+            write_atomically(self.store.spent, b"".join(msgspec.json.encode(each) + b"\n" for each in kept.values()))
+        notes = self.store.read_notes()
+        restored = {key: time for key, time in notes.restored.items() if key not in ids}
+        if (trimmed := store.Notes(restored, [each for each in notes.hidden if each not in ids])) != notes:
+            save(self.store.notes, trimmed)
+        self.journal.scrub(ids)
+        for directory in storages.spill_directories(ids):
+            shutil.rmtree(directory, ignore_errors=True)
+
+    def _report(self, plan: Plan, intent: Intent, entry: Entry, tabs: Tabs) -> Outcome:
+        snapshot = self.catalog.refresh()  # which also drops deleted sessions from our cache
+        if back := self.records.to_unhide(snapshot):
+            self.records.forget_hidden(tabs.unhide(back))
+        workspaces = self.records.settle(snapshot)
+        snapshot = self.catalog.refresh() if back or workspaces else snapshot
+        titles = {subject.id: subject.title for subject in plan.subjects}
+        done = [msgspec.structs.replace(subject, title=titles[subject.id]) for subject in entry.done]
+        notes = rehearse(plan).notes if done else []
+        pending = self.records.count(snapshot)
+        shown = {each.id for item in plan.items for each in item.sessions if not (each.header.subagent or each.hidden)}
+        running = tabs.trouble or snapshot.processes or self.settings.current.web_url
+        if plan.action in _MOVES_SESSIONS and running and (shown & {each.id for each in done}) - tabs.hidden:
+            notes.append(f"{tabs.trouble}. {RELOAD}".removeprefix(". "))
+        if pending and done:
+            notes.append(f"DSH's records of {plural(pending, 'session')} will be brought up to date when it stops.")
+        detached = bool(tabs.hidden & {each.id for each in done})
+        return Outcome(
+            plan.action,
+            done,
+            intent.skipped,
+            notes,
+            False,
+            entry.number or None,
+            pending,
+            detached,
+            workspaces,
+            len(done),
+        )

@@ -1,0 +1,133 @@
+"""What stands in the way of a change. The planners ask, and the executor asks again just before it acts."""
+
+import os
+
+from dsh_tui import units
+from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.dsh.home import generation_of
+from dsh_tui.dsh.storages import id_digest
+from dsh_tui.settings import Settings
+
+
+def is_finished_one_shot(session: Session) -> bool:
+    """Nobody can prompt it again."""
+    return session.kind == "one-shot" and session.summary.turn_since is None and session.summary.ending is not None
+
+
+class Guards:
+    """Each check gives the reason to refuse, or None. Reasons hold no text of a session: they go to the journal."""
+
+    def __init__(self, snapshot: Snapshot, settings: Settings, now: int) -> None:
+        self.snapshot, self.settings, self.now = snapshot, settings, now
+        self._lockless = next((process for process in snapshot.processes if process.lockless), None)
+        self._pinned_roots = {snapshot.families.root(each).key for each in snapshot.live.values() if each.pinned}
+
+    def in_use(self, session: Session) -> str | None:
+        if session.holder is not None:
+            return f"in use by process {session.holder}; quit that DSH first"
+        return "in use: a DSH that we cannot see is writing it" if session.writer_unseen else None
+
+    def lockless_doubt(self) -> str | None:
+        return f"possibly in use by {self._lockless}, which takes no locks; quit it first" if self._lockless else None
+
+    def possibly_in_use(self, session: Session) -> str | None:
+        return None if session.files.generation or session.shelved else self.lockless_doubt()
+
+    def _pinned(self, session: Session) -> str | None:
+        if session.pinned_in_dsh:
+            return "pinned in DSH; unpin it there first"
+        return "pinned; unpin it first" if session.pinned_here else None
+
+    def _in_sqlite(self, session: Session) -> str | None:
+        marked = self.snapshot.marks.in_sqlite
+        return "kept by DSH's SQLite backend" if marked and id_digest(session.id) in marked else None
+
+    def _recent(self, session: Session) -> str | None:
+        window = self.settings.live_window
+        if window and self.now - session.written < window:
+            return f"written within the last {units.age(window)} (live_window)"
+        return None
+
+    def _damaged(self, session: Session) -> str | None:
+        return "its log is damaged; see `dsh-tui doctor`" if session.damaged else None
+
+    def _parent_in_use(self, head: Session, possibly: bool) -> str | None:
+        if is_finished_one_shot(head) or head.shelved:
+            return None
+        for ancestor in self.snapshot.families.ancestors(head):
+            if reason := self.in_use(ancestor) or (possibly and self.possibly_in_use(ancestor)):
+                return f"its parent is {reason}"
+        return None
+
+    @staticmethod
+    def _about(member: Session, head: Session, reason: str) -> str:
+        return reason if member is head else f"its subagent {member.id}: {reason}"
+
+    def against_rule(self, tree: list[Session]) -> str | None:
+        head = tree[0]
+        if self._pinned_roots and self.snapshot.families.root(head).key in self._pinned_roots:
+            return "pinned in DSH" if head.pinned_in_dsh else "pinned" if head.pinned else "its family has a pin"
+        for each in tree:
+            reason = (
+                self.in_use(each)
+                or (not is_finished_one_shot(each) and self.possibly_in_use(each))
+                or self._recent(each)
+                or self._damaged(each)
+                or (each.id in self.snapshot.marks.scheduled and "has an active schedule in DSH")
+                or self._in_sqlite(each)
+            )
+            if reason:
+                return self._about(each, head, reason)
+        return self._parent_in_use(head, possibly=True)
+
+    def against_removal(self, tree: list[Session], for_good: bool) -> str | None:
+        """By hand. To archive what may be loaded costs at worst one failed prompt, unless a turn is open."""
+        for each in tree:
+            risky = for_good or each.summary.turn_since is not None
+            if (
+                reason := self.in_use(each)
+                or self._pinned(each)
+                or (risky and self.possibly_in_use(each))
+                or self._in_sqlite(each)
+            ):
+                return self._about(each, tree[0], reason)
+        return self._parent_in_use(tree[0], possibly=False)
+
+    def against_retention(self, tree: list[Session]) -> str | None:
+        snapshot, top = self.snapshot, self.snapshot.archived_families.root(tree[0])
+        parent = snapshot.families.by_id.get(top.owner or "")
+        if any(each.pinned for each in snapshot.archived_families.tree(top)) or (
+            parent and snapshot.families.root(parent).key in self._pinned_roots
+        ):
+            return "its family has a pin"
+        for each in tree:
+            if each.id in snapshot.families.by_id or snapshot.families.children(each.id):
+                return "part of its family is back in DSH's store"
+            if reason := self._damaged(each):
+                return reason
+        return None
+
+    def against_restore(self, sessions: list[Session]) -> str | None:
+        for each in sessions:
+            name = os.sep + os.path.basename(each.key) + os.sep
+            root = str(self.snapshot.home.sessions) + os.sep
+            unread = any(skip.path.startswith(root) and name in skip.path + os.sep for skip in self.snapshot.skipped)
+            if unread or each.id in self.snapshot.families.by_id:
+                return self._about(each, sessions[0], "DSH's store already has a session with this id")
+        return None
+
+    def against_rewrite(self, session: Session) -> str | None:
+        """A DSH without locks opens a format 0 log even when a newer generation lies beside it."""
+        names = map(os.path.basename, (session.files.log, *session.files.superseded))
+        has_format_0 = not session.shelved and 0 in map(generation_of, names)
+        return self.in_use(session) or (self.lockless_doubt() if has_format_0 else None) or self._in_sqlite(session)
+
+    def against_vacuum(self, session: Session) -> str | None:
+        torn = any(problem.code == "torn" for problem in session.problems)
+        return (
+            self.against_rewrite(session)
+            or self._damaged(session)
+            or ("its last write is torn; DSH mends that when it next opens it" if torn else None)
+            or (None if session.shelved else self._recent(session))
+        )

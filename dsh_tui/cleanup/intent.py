@@ -1,0 +1,56 @@
+"""What a change is about to do, written down first so that the next start can finish it or take it back."""
+
+from msgspec import Struct
+
+from dsh_tui.catalog.store import Spent, Versioned
+from dsh_tui.cleanup.plan import Action, Skip, Subject
+from dsh_tui.dsh.home import Stamp
+from dsh_tui.dsh.storages import Place
+
+
+class Move(Struct, array_like=True):
+    """One rename. With `keep` it replaces a file, which stays reachable there; that is always a unit's last move."""
+
+    source: str
+    target: str
+    keep: str | None = None
+
+
+class Edits(Versioned):
+    """Changes to the files that DSH rewrites from memory, and which must therefore wait for it to stop."""
+
+    prune: dict[str, str | None] = {}  # rows of the single-file cache, and where to save each
+    defuse: list[str] = []
+    forget: list[str] = []  # in workspace.json
+    place: dict[str, Place] = {}
+
+    @property
+    def ids(self) -> set[str]:
+        return {*self.prune, *self.defuse, *self.forget, *self.place}
+
+
+class Unit(Struct, omit_defaults=True):
+    """A family's change. It has happened once all its moves have. Paths are relative to the home."""
+
+    subjects: list[Subject]
+    locks: list[str] = []
+    unchanged: dict[str, Stamp] = {}
+    defuse: list[str] = []  # cache records that must be harmless before any move
+    manifests: dict[str, str] = {}
+    moves: list[Move] = []
+    # What follows once it has happened. Each step can be repeated.
+    carry: list[Move] = []
+    remove: list[str] = []
+    tidy: list[str] = []  # archive entries, which go when they hold no session
+    spent: list[Spent] = []
+    edits: Edits | None = None
+
+
+class Intent(Versioned):
+    batch: str
+    action: Action
+    trigger: str
+    time: int
+    units: list[Unit]
+    skipped: list[Skip] = []
+    undoes: int | None = None

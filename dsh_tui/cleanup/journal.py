@@ -1,0 +1,100 @@
+"""The journal: one line for every action, refusal and error. Undo reads it, so it outlives the process."""
+
+import contextlib
+from typing import Literal
+
+import msgspec
+
+from dsh_tui import units
+from dsh_tui.catalog import store
+from dsh_tui.cleanup.plan import BY_HAND, IRREVERSIBLE, Skip, Subject
+from dsh_tui.errors import Failure
+from dsh_tui.files import write_atomically, write_synced
+
+Result = Literal["done", "refused", "error", "dry-run"]
+
+
+class Entry(store.Versioned):
+    action: str
+    trigger: str
+    result: Result
+    number: int = 0
+    time: int = 0
+    batch: str = ""
+    done: list[Subject] = []
+    skipped: list[Skip] = []
+    error: str = ""
+    undoes: int | None = None
+
+    @property
+    def bytes(self) -> int:
+        return sum(subject.bytes for subject in self.done)
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.done) and self.result != "dry-run"
+
+    @property
+    def undoable(self) -> bool:
+        return self.changed and self.action not in (*IRREVERSIBLE, "revert")
+
+    @property
+    def reason(self) -> str:
+        undoing = f"undoes entry {self.undoes}" if self.undoes else ""
+        reasons = [self.error, undoing if self.done else "", *(each.reason for each in self.done)]
+        return next(filter(None, [*reasons, *(skip.reason for skip in self.skipped)]), undoing)
+
+
+class Journal:
+    """Only the holder of the change lock writes it."""
+
+    def __init__(self, kept: store.Store) -> None:
+        self._path = kept.journal
+
+    def _lines(self) -> list[tuple[bytes, Entry | None]]:
+        """A line that a crash cut short, or that a newer release wrote, is passed over and kept."""
+        lines: list[tuple[bytes, Entry | None]] = []
+        for line in (store.content_of(self._path) or b"").split(b"\n"):
+            entry = None
+            with contextlib.suppress(Failure):
+                entry = store.parse(self._path, line, Entry)
+            lines.append((line, entry))
+        return lines
+
+    def entries(self) -> list[Entry]:
+        return [entry for _, entry in self._lines() if entry]
+
+    def add(self, entry: Entry) -> int:
+        """A batch that is concluded twice, after a crash, is entered once."""
+        lines = self._lines()
+        entries = [each for _, each in lines if each]
+        if entries and entry.batch and entries[-1].batch == entry.batch:
+            return entries[-1].number
+        entry.number, entry.time = max((each.number for each in entries), default=0) + 1, units.now()
+        write_synced(self._path, b"\n" * bool(lines[-1][0]) + msgspec.json.encode(entry) + b"\n", "ab")
+        return entry.number
+
+    def scrub(self, session_ids: set[str]) -> None:
+        """Take out the titles of deleted sessions, and any torn line that names one."""
+        before, after = self._lines(), []
+        for line, entry in before:
+            named: list[Subject | Skip] = [*entry.done, *entry.skipped] if entry else []
+            if titled := [each for each in named if each.id in session_ids and each.title]:
+                for each in titled:
+                    each.title = ""
+                after.append(msgspec.json.encode(entry))
+            elif entry or not any(session_id.encode() in line for session_id in session_ids):
+                after.append(line)
+        if after != [line for line, _ in before]:
+            write_atomically(self._path, b"\n".join(after))
+
+
+def undone(entries: list[Entry]) -> set[int]:
+    return {each.undoes for each in entries if each.undoes and (each.changed or each.result == "done")}
+
+
+def last_change(entries: list[Entry]) -> Entry | None:
+    """The user's own, and not yet undone, so that repeating undo goes further back."""
+    reversed_already = undone(entries)
+    own = (each for each in reversed(entries) if each.trigger in BY_HAND and each.changed and each.undoes is None)
+    return next((each for each in own if each.number not in reversed_already), None)

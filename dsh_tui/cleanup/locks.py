@@ -1,0 +1,100 @@
+"""Taking turns: with DSH for its sessions, and with other instances for everything else."""
+
+import contextlib
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from dsh_tui.catalog.store import Store
+from dsh_tui.dsh import system
+from dsh_tui.dsh.home import LOCK_NAME
+from dsh_tui.errors import Failure
+from dsh_tui.files import children, make_directory, open_private
+
+_PATIENCE = 120.0
+
+
+class Obstacle(Exception):
+    """Why one item of a plan is passed over."""
+
+
+@contextlib.contextmanager
+def holding(path: Path) -> Iterator[bool]:
+    """Says whether the lock was free."""
+    with open_private(path, "ab") as file:
+        yield system.try_lock(file)
+
+
+@contextlib.contextmanager
+def changing(store: Store) -> Iterator[None]:
+    """One change at a time in a home."""
+    system.require_locks()
+    if not store.root.parent.is_dir():
+        raise Failure(f"{store.root.parent} does not exist")
+    make_directory(store.root)
+    deadline = time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline:
+        with holding(store.root / "change.lock") as free:
+            if free:
+                yield
+                return
+        time.sleep(0.05)
+    raise Failure("another dsh-tui has been changing this home for two minutes; try again when it is done")
+
+
+@contextlib.contextmanager
+def sessions_locked(directories: list[Path], destinations: dict[Path, Path]) -> Iterator[None]:
+    """Keep DSH out of these sessions. A lock file that we had to create goes again, wherever it was moved."""
+    system.allow_open_files(len(directories))
+    with contextlib.ExitStack() as stack:
+        for directory in directories:
+            lock = directory / LOCK_NAME
+            existed = lock.exists()
+            if directory.is_symlink():
+                raise Obstacle("its directory is a link, which a move could break")
+            try:
+                free = stack.enter_context(holding(lock))
+            except FileNotFoundError:
+                raise Obstacle("it has moved or gone since the plan was made") from None
+            if not free:
+                raise Obstacle("in use by DSH; quit that DSH first")
+            if not existed:
+                places = [lock, destinations.get(directory, directory) / LOCK_NAME]
+                stack.callback(_remove_lock, places, lock.stat().st_ino)
+        yield
+
+
+def _remove_lock(places: list[Path], inode: int) -> None:
+    for place in places:
+        with contextlib.suppress(OSError):
+            if place.stat().st_ino == inode:
+                place.unlink()
+
+
+@contextlib.contextmanager
+def scratch(store: Store, dry_run: bool = False) -> Iterator[Path | None]:
+    """A directory for new logs, on the sessions' file system. If we die, the next change clears it away."""
+    if dry_run:
+        yield None
+        return
+    with contextlib.ExitStack() as stack:
+        with changing(store):
+            make_directory(store.work)
+            directory = Path(tempfile.mkdtemp(dir=store.work))
+            stack.enter_context(holding(directory / "owner.lock"))
+        try:
+            yield directory
+        finally:
+            if not store.intent.exists():  # else recovery needs these files to tell what was done
+                shutil.rmtree(directory, ignore_errors=True)
+
+
+def clear_work(store: Store) -> None:
+    for entry in children(store.work):
+        with contextlib.suppress(FileNotFoundError):  # its owner may be clearing it too
+            owner = Path(entry.path, "owner.lock")
+            with holding(owner) if owner.exists() else contextlib.nullcontext(True) as abandoned:
+                if abandoned:
+                    shutil.rmtree(entry.path)

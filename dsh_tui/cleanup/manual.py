@@ -1,0 +1,122 @@
+"""Plans for the sessions that the user named. All pure."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.snapshot import Families, Snapshot
+from dsh_tui.cleanup.guards import Guards
+from dsh_tui.cleanup.plan import Plan, item_of
+from dsh_tui.text import plural
+
+
+def _outermost(
+    named: Iterable[Session], members_of: Callable[[Session], list[Session]], plan: Plan
+) -> Iterator[list[Session]]:
+    """The groups of these sessions, largest first, less those that an item of the plan already covers."""
+    covered: set[str] = set()
+    counted = 0
+    for members in sorted(map(members_of, {each.key: each for each in named}.values()), key=lambda group: -len(group)):
+        covered.update(each.key for item in plan.items[counted:] for each in item.sessions)
+        counted = len(plan.items)
+        if rest := [each for each in members if each.key not in covered]:
+            yield rest
+
+
+def plan_pin(named: Iterable[Session], pin: bool) -> Plan:
+    plan = Plan("pin" if pin else "unpin")
+    for session in {each.id: each for each in named}.values():
+        if session.pinned_here != pin:
+            plan.items.append(item_of([session], "by hand"))
+            if session.pinned_in_dsh and not pin:
+                plan.notes.append(f"{session.id} is still pinned in DSH.")
+        elif session.pinned_in_dsh and not pin:
+            plan.skip(session, "pinned in DSH; unpin it there", refused=True)
+        else:
+            plan.skip(session, "already pinned" if pin else "not pinned")
+    return plan
+
+
+def plan_archive(guards: Guards, named: list[Session]) -> Plan:
+    plan, snapshot = Plan("archive"), guards.snapshot
+    for session in named:
+        if session.shelved:
+            plan.skip(session, "already archived")
+    for tree in _outermost((each for each in named if not each.shelved), snapshot.families.tree, plan):
+        if obstacle := guards.against_removal(tree, for_good=False):
+            plan.skip(tree[0], obstacle, refused=True)
+            continue
+        warning = ""
+        if doubt := next(filter(None, map(guards.possibly_in_use, tree)), None):
+            warning = f"Warning: {doubt.partition(';')[0]}. If so, its next prompt fails until you restore it."
+        elif any(each.id in snapshot.marks.scheduled for each in tree):
+            warning = "Warning: a reminder is scheduled in DSH, and will not fire while its session is archived."
+        plan.items.append(item_of(tree, "by hand", warning=warning))
+    return plan
+
+
+def _entry(session: Session) -> object:
+    return session.shelved and session.shelved.entry
+
+
+def returning_with(families: Families, session: Session, all_subagents: bool) -> list[Session]:
+    """A subagent is no use without its parent, and a parent comes back with the subagents that left with it."""
+    line = [session, *families.ancestors(session)]
+    entries = set(map(_entry, line))
+    members = {line[-1].id: line[-1]}
+    for each in families.tree(line[-1]):
+        if each.owner in members and (all_subagents or _entry(each) in entries):
+            members.setdefault(each.id, each)
+    return list(members.values())
+
+
+def left_behind(snapshot: Snapshot, plan: Plan) -> list[Session]:
+    """The subagents of restored sessions that were archived earlier, on their own."""
+    returning = {subject.id for subject in plan.subjects}
+    children = (child for each in returning for child in snapshot.archived_families.children(each))
+    return [child for child in children if child.id not in returning and child.id not in snapshot.families.by_id]
+
+
+def plan_restore(guards: Guards, named: list[Session], all_subagents: bool = False) -> Plan:
+    plan, families = Plan("restore"), guards.snapshot.archived_families
+    for session in named:
+        if not session.shelved:
+            plan.skip(session, "not archived")
+    archived = (each for each in named if each.shelved)
+    for members in _outermost(archived, lambda each: returning_with(families, each, all_subagents), plan):
+        if obstacle := guards.against_restore(members):
+            plan.skip(members[0], obstacle, refused=True)
+        else:
+            plan.items.append(item_of(members, "by hand"))
+    return plan
+
+
+def plan_delete(guards: Guards, named: list[Session]) -> Plan:
+    plan, snapshot = Plan("delete"), guards.snapshot
+    everything = Families([*snapshot.archived.values(), *snapshot.live.values()])
+    copies: dict[str, list[Session]] = {}
+    for each in everything.all:
+        copies.setdefault(each.id, []).append(each)
+
+    def with_copies(head: Session) -> list[Session]:
+        return [*everything.tree(head), *(each for each in copies[head.id] if each.key != head.key)]
+
+    for members in _outermost(named, with_copies, plan):
+        if obstacle := guards.against_removal(members, for_good=True):
+            plan.skip(members[0], obstacle, refused=True)
+        else:
+            plan.items.append(item_of(members, "by hand"))
+    going = {subject.id for subject in plan.subjects}
+    forks = [each for each in everything.all if each.header.parent in going and each.id not in going]
+    sources = [
+        everything.by_id.get(each.header.parent or "")
+        for item in plan.items
+        for each in item.sessions
+        if each.header.seeded
+    ]
+    if holders := [each.id for each in (*forks, *sources) if each and each.id not in going]:
+        plan.notes.append(
+            f"Part of it was copied by forking, and stays in {plural(len(holders), 'session')}: {', '.join(holders)}."
+        )
+    if plan.items:
+        plan.notes.append("Attachments are shared between sessions, so any images and files stay in DSH's attachments.")
+    return plan

@@ -1,0 +1,153 @@
+"""The renames of one unit: all of them or none, judged afterwards by what is on disk and nothing else."""
+
+import contextlib
+import errno
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from dsh_tui.cleanup.intent import Move, Unit
+from dsh_tui.cleanup.locks import Obstacle, holding, sessions_locked
+from dsh_tui.dsh import storages
+from dsh_tui.dsh.home import LOCK_NAME, generation_of, inspect, stamp_of
+from dsh_tui.files import children, make_directory, open_private, sync_directory, write_atomically
+
+
+def _occupied(path: Path) -> bool:
+    """A directory with only a lock in it is a stub that DSH left, and counts as nothing."""
+    if path.is_dir():
+        return any(entry.name != LOCK_NAME for entry in children(path))
+    return os.path.lexists(path)
+
+
+def _rename(source: Path, target: Path) -> None:
+    if _occupied(target):
+        raise Obstacle(f"{target} already exists")
+    if target.is_dir():
+        with holding(target / LOCK_NAME) as free:
+            if not free:
+                raise Obstacle("DSH is opening a session with this id")
+            (target / LOCK_NAME).unlink()
+    make_directory(target.parent)
+    source.rename(target)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _remove_if_empty(directory: Path) -> None:
+    """With the empty directories under it. It never removes a file."""
+    for path, _, _ in os.walk(directory, topdown=False):
+        with contextlib.suppress(OSError):
+            os.rmdir(path)
+
+
+class Mover:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def _is_done(self, move: Move) -> bool:
+        return not _occupied(self._root / move.source) and _occupied(self._root / (move.keep or move.target))
+
+    def happened(self, unit: Unit) -> bool:
+        return all(map(self._is_done, unit.moves))
+
+    def _move(self, move: Move) -> None:
+        source, target = self._root / move.source, self._root / move.target
+        if move.keep is None:
+            _rename(source, target)
+            return
+        keep = self._root / move.keep
+        make_directory(keep.parent)
+        os.link(target, keep)  # so that the session never lacks its log, and the original is never unreachable
+        sync_directory(keep.parent)
+        source.replace(target)
+
+    @contextlib.contextmanager
+    def secured(self, unit: Unit) -> Iterator[None]:
+        """Holds the unit's locks, with its logs still as they were planned."""
+        destinations = {self._root / move.source: self._root / move.target for move in unit.moves}
+        with sessions_locked([self._root / each for each in unit.locks], destinations):
+            self._check_unchanged(unit)
+            yield
+
+    def perform(self, unit: Unit) -> None:
+        try:
+            for record in map(self._root.joinpath, unit.defuse):
+                with contextlib.suppress(FileNotFoundError):
+                    write_atomically(record, storages.defused(record.read_bytes()))
+            self._write_manifests(unit)
+            for move in unit.moves:
+                self._move(move)
+        except BaseException as error:
+            if not self.happened(unit):
+                self.take_back(unit)
+            if isinstance(error, OSError) and error.errno == errno.EXDEV:
+                raise Obstacle("it lies on another file system than dsh-tui's data, and we never copy") from None
+            raise
+
+    def _check_unchanged(self, unit: Unit) -> None:
+        for name, stamp in unit.unchanged.items():
+            log = self._root / name
+            files = inspect(str(log.parent))
+            outranked = files and str(log) in files.superseded and generation_of(log.name) != files.generation
+            if not log.exists() or stamp_of(log) != stamp or outranked:
+                raise Obstacle("it was written to since the plan was made")
+
+    def _write_manifests(self, unit: Unit) -> None:
+        for name, content in unit.manifests.items():
+            make_directory((self._root / name).parent)
+            with open_private(self._root / name, "wb") as file:
+                file.write(content.encode())
+
+    def take_back(self, unit: Unit) -> None:
+        for move in reversed(unit.moves):
+            source, target = self._root / move.source, self._root / move.target
+            if move.keep is None:
+                if self._is_done(move):
+                    _rename(target, source)
+            elif source.exists():
+                (self._root / move.keep).unlink(missing_ok=True)
+        for manifest in map(self._root.joinpath, unit.manifests):
+            manifest.unlink(missing_ok=True)
+            _remove_if_empty(manifest.parent)
+
+    def settle(self, unit: Unit, forward: bool) -> None:
+        """Mend a unit that was cut short, always towards DSH's store: DSH may have loaded what is there."""
+        if forward and any(map(self._is_done, unit.moves)):
+            for move in unit.moves:
+                if _occupied(self._root / move.source) and not _occupied(self._root / move.target):
+                    self._move(move)
+        elif not self.happened(unit):
+            self.take_back(unit)
+
+    def sync(self, units: list[Unit]) -> None:
+        """Once for the batch, which the file system can then commit together."""
+        for unit in units:
+            for name, content in unit.manifests.items():
+                path = self._root / name
+                if not path.exists() or path.read_bytes() != content.encode():  # lost with the power
+                    self._write_manifests(unit)
+                with path.open("rb") as file:
+                    os.fsync(file.fileno())
+        ends = (name for unit in units for move in unit.moves for name in (move.source, move.target))
+        for directory in {os.path.dirname(name) for name in ends}:
+            with contextlib.suppress(FileNotFoundError):
+                sync_directory(self._root / directory)
+
+    def follow_up(self, unit: Unit) -> None:
+        for move in unit.carry:
+            if (source := self._root / move.source).exists():
+                make_directory((self._root / move.target).parent)
+                shutil.move(source, self._root / move.target)  # cache records may lie on another file system
+        for name in unit.remove:
+            _remove(self._root / name)
+        for entry in map(self._root.joinpath, unit.tidy):
+            _remove_if_empty(entry / "sessions")
+            if not (entry / "sessions").exists():
+                _remove(entry)

@@ -1,0 +1,106 @@
+"""A plan: what would change, and what stays and why. A dry run prints it, and a real run executes it."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.store import Backup
+
+Action = Literal["pin", "unpin", "archive", "restore", "delete", "vacuum", "repair", "revert", "purge", "drop-records"]
+IRREVERSIBLE = ("delete", "purge")
+BY_HAND = ("command", "key")  # the other triggers are "event", "timer" and "start"
+
+
+class Subject(Struct, omit_defaults=True):
+    """What a change is about, as reported and as kept in the journal."""
+
+    id: str
+    title: str = ""
+    bytes: int = 0
+    reason: str = ""
+    facts: dict[str, Any] = {}  # more fields for JSON output
+    place: str = ""  # its archive entry or its backup, for undo
+
+
+class Skip(Struct, omit_defaults=True):
+    id: str
+    reason: str
+    title: str = ""
+    refused: bool = False  # the user named it
+
+
+class Rework(Struct):
+    """Files to replace or move aside, for a vacuum, a repair, or the undoing of one. Paths are absolute."""
+
+    directory: str | None
+    log: str | None = None
+    stamp: tuple[int, int, int] | None = None
+    replacement: str | None = None
+    result: str | None = None  # the SHA-256 of the replacement
+    renumbered: bool = False
+    aside: list[str] = []  # to the backups
+    moves: list[tuple[str, str]] = []
+    backup: tuple[str, Backup] | None = None  # the one that this uses up
+
+
+class Item(Struct):
+    """What goes together or not at all."""
+
+    subjects: list[Subject]
+    sessions: list[Session] = []  # parents first
+    rule: str = ""
+    warning: str = ""
+    rework: Rework | None = None
+
+    @property
+    def bytes(self) -> int:
+        return sum(subject.bytes for subject in self.subjects)
+
+
+class Plan(Struct):
+    action: Action
+    items: list[Item] = []
+    skipped: list[Skip] = []
+    notes: list[str] = []
+    by_rule: bool = False
+    undoes: int | None = None
+
+    @property
+    def subjects(self) -> list[Subject]:
+        return [subject for item in self.items for subject in item.subjects]
+
+    def skip(self, session: Session, reason: str, refused: bool = False) -> None:
+        self.skipped.append(Skip(session.id, reason, session.title, refused))
+
+
+def item_of(sessions: list[Session], reason: str, rule: str = "", warning: str = "") -> Item:
+    facts = {"rule": rule} if rule else {}
+    subjects = [
+        Subject(each.id, each.title, each.files.bytes, reason if not index else "goes with its parent", dict(facts))
+        for index, each in enumerate(sessions)
+    ]
+    return Item(subjects, sessions, rule, warning)
+
+
+class Outcome(Struct):
+    action: Action
+    done: list[Subject]
+    skipped: list[Skip]
+    notes: list[str] = []
+    dry_run: bool = False
+    entry: int | None = None  # its number in the journal
+    pending: int = 0  # edits of DSH's records that wait for it to stop
+    detached: bool = False
+    workspaces: int = 0
+    files: int = 0
+
+    @property
+    def refusals(self) -> list[Skip]:
+        return [skip for skip in self.skipped if skip.refused]
+
+
+def rehearse(plan: Plan) -> Outcome:
+    warnings = list(dict.fromkeys(item.warning for item in plan.items if item.warning))
+    files = sum(len(item.sessions) for item in plan.items)
+    return Outcome(plan.action, plan.subjects, list(plan.skipped), warnings + plan.notes, dry_run=True, files=files)

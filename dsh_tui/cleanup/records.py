@@ -1,0 +1,130 @@
+"""Edits of DSH's own records. They wait in a file of ours until DSH is stopped, and then complete by themselves."""
+
+import contextlib
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import msgspec
+
+from dsh_tui.catalog import store
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.cleanup.guards import Guards
+from dsh_tui.cleanup.intent import Edits
+from dsh_tui.cleanup.plan import Item, Plan, Subject
+from dsh_tui.cleanup.steps import row_name
+from dsh_tui.dsh import codec, processes, storages
+from dsh_tui.dsh.home import Home, decode_id
+from dsh_tui.files import children, make_directory, open_private, write_atomically
+from dsh_tui.workers import aside
+
+
+def save(path: Path, document: store.Versioned) -> None:
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
+
+
+def shared_rows(home: Home) -> dict[str, int]:
+    """Each row's size in the single-file cache. Raises if DSH's file cannot be read."""
+    return aside(storages.shared_record_sizes, home, storages.shared_cache_bytes(home))
+
+
+def _edit_shared_cache(job: tuple[Home, Edits, dict[str, Path]]) -> None:
+    home, edits, returning = job
+    cache = storages.SharedCache(home)
+    for session_id, path in returning.items():
+        with contextlib.suppress(codec.Malformed):  # a half-written row would stop DSH from starting
+            codec.fields(row := path.read_bytes())
+            cache.records.setdefault(session_id, msgspec.Raw(row))
+    for session_id in cache.records.keys() & set(edits.defuse):
+        cache.records[session_id] = msgspec.Raw(storages.defused(bytes(cache.records[session_id])))
+    for session_id, name in edits.prune.items():
+        record, saved = cache.records.pop(session_id, None), home.root / (name or "")
+        if record is not None and name and saved.parent.parent.is_dir():
+            make_directory(saved.parent)
+            with open_private(saved, "wb") as file:
+                file.write(record)
+    cache.save()
+
+
+class Records:
+    """Only the holder of the change lock writes them."""
+
+    def __init__(self, home: Home, kept: store.Store) -> None:
+        self._home, self._store = home, kept
+
+    def _pending(self) -> Edits:
+        return store.read(self._store.pending, Edits) or Edits()
+
+    def queue(self, batch: Iterable[Edits], superseded: Collection[str] = ()) -> None:
+        """Add edits. Those still waiting for the `superseded` sessions are dropped: they have moved again."""
+        pending = self._pending()
+        before = msgspec.json.encode(pending)
+        pending.prune = {key: value for key, value in pending.prune.items() if key not in superseded}
+        pending.place = {key: value for key, value in pending.place.items() if key not in superseded}
+        has_workspaces = storages.workspace_file(self._home).exists()
+        for edits in batch:
+            pending.prune |= edits.prune
+            pending.defuse += edits.defuse
+            if has_workspaces:
+                pending.place |= edits.place
+                pending.forget += edits.forget
+        if msgspec.json.encode(pending) != before:
+            save(self._store.pending, pending)
+
+    def to_unhide(self, snapshot: Snapshot) -> set[str]:
+        return snapshot.families.by_id.keys() & set(snapshot.notes.hidden if snapshot.notes else ())
+
+    def count(self, snapshot: Snapshot) -> int:
+        returning = {decode_id(entry.name.removesuffix(".json")) for entry in children(self._store.returning)}
+        return len(self._pending().ids | returning | self.to_unhide(snapshot))
+
+    def is_running(self, snapshot: Snapshot) -> bool:
+        in_use = any(each.holder is not None or each.writer_unseen for each in snapshot.live.values())
+        return in_use or bool(snapshot.processes)
+
+    def forget_hidden(self, session_ids: set[str]) -> None:
+        notes = self._store.read_notes()
+        if session_ids.intersection(notes.hidden):
+            notes.hidden = [each for each in notes.hidden if each not in session_ids]
+            save(self._store.notes, notes)
+
+    def settle(self, snapshot: Snapshot) -> int:
+        """Carry out what waits, if DSH is stopped. Returns how many workspaces let go of a session."""
+        if snapshot.errors or not self.count(snapshot) or self.is_running(snapshot) or processes.find(self._home):
+            return 0
+        edits, live = self._pending(), snapshot.families.by_id
+        edits.prune = {key: value for key, value in edits.prune.items() if key not in live}  # moved back by hand
+        ids = {row_name(each): each for each in live}
+        files = [Path(entry.path) for entry in children(self._store.returning)]
+        returning = {ids.get(path.name) or decode_id(path.stem): path for path in files}
+        if (edits.prune or edits.defuse or returning) and (size := storages.shared_cache_bytes(self._home)):
+            aside(_edit_shared_cache, (self._home, edits, returning), size)
+        unhide = self.to_unhide(snapshot)
+        place = {key: value for key, value in edits.place.items() if key in live}
+        workspaces = storages.edit_workspaces(self._home, set(edits.forget) - live.keys(), unhide, place)
+        if not processes.find(self._home):  # one that started meanwhile may have read the old files
+            self.forget_hidden(unhide)
+            for path in (*files, self._store.pending):
+                path.unlink(missing_ok=True)
+        return workspaces
+
+
+def plan_drop_records(guards: Guards) -> Plan:
+    """The cache records that no session has, in DSH's store or in any archive."""
+    snapshot = guards.snapshot
+    known = snapshot.families.by_id.keys() | snapshot.archived_families.by_id.keys()
+    known |= {decode_id(part) for skip in snapshot.skipped for part in skip.path.split(os.sep)[-2:]}
+    sizes = shared_rows(snapshot.home)
+    for session_id, paths in storages.record_files(snapshot.home.storages).items():
+        with contextlib.suppress(FileNotFoundError):
+            statuses = [path.stat() for path in paths]
+            sizes[session_id] = sizes.get(session_id, 0) + sum(status.st_size for status in statuses)
+            # DSH writes a new session's record before its log.
+            if any(guards.now - status.st_mtime * 1000 < guards.settings.live_window for status in statuses):
+                known.add(session_id)
+    subjects = [
+        Subject(session_id, "", size, "a cache record with no session")
+        for session_id, size in sizes.items()
+        if session_id not in known and storages.id_digest(session_id) not in snapshot.marks.in_sqlite
+    ]
+    return Plan("drop-records", [Item(subjects)] if subjects else [])

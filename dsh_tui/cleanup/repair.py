@@ -1,0 +1,68 @@
+"""From the doctor's findings, and a fix chosen for each, to a plan."""
+
+from pathlib import Path
+
+from dsh_tui.cleanup.doctor import Finding
+from dsh_tui.cleanup.guards import Guards
+from dsh_tui.cleanup.locks import Obstacle
+from dsh_tui.cleanup.mending import Fix, mendings
+from dsh_tui.cleanup.plan import Item, Plan, Rework, Skip, Subject
+from dsh_tui.cleanup.vacuum import draft_path, write_log
+from dsh_tui.dsh import rewrite
+from dsh_tui.dsh.survey import Survey
+
+
+def safe_choices(findings: list[Finding]) -> list[tuple[Finding, Fix]]:
+    return [(finding, finding.safe_fix) for finding in findings if finding.safe_fix]
+
+
+def plan_repair(guards: Guards, choices: list[tuple[Finding, Fix]], scratch: Path | None) -> Plan:
+    """One fix for each session: the first may well move the file that a second is about."""
+    plan, treated = Plan("repair"), set()
+    for index, (finding, fix) in enumerate(choices):
+        name, directory = finding.id or finding.path, finding.patient and finding.patient.files.directory
+        if directory and directory in treated:
+            plan.skipped.append(Skip(name, "it has another fault; run the doctor again", finding.title))
+            continue
+        treated.add(directory)
+        session = guards.snapshot.get(directory or "")
+        try:
+            lockless = finding.patient and not finding.patient.files.generation and guards.lockless_doubt()
+            if reason := guards.against_rewrite(session) if session else lockless:
+                raise Obstacle(reason)
+            rework = _rework(finding, fix, draft_path(scratch, index, finding.target or finding.path))
+        except Obstacle as obstacle:
+            plan.skipped.append(Skip(name, str(obstacle), finding.title, refused=True))
+            continue
+        facts = {"session": finding.id, "path": finding.path, "fix": fix.name, "lost_turns": fix.lost_turns}
+        plan.items.append(
+            Item([Subject(name, finding.title, 0, fix.text, facts)], [session] if session else [], rework=rework)
+        )
+    return plan
+
+
+def _rework(finding: Finding, fix: Fix, target: str | None) -> Rework:
+    if finding.patient is None:
+        return Rework(None, aside=[finding.path])
+    files = finding.patient.files
+    rework = Rework(files.directory, files.log, files.stamp)
+    if fix.name in ("set-aside", "move-out"):  # a directory is never left without a log
+        rework.aside = [finding.path if fix.name == "move-out" and files.superseded else files.directory]
+    elif fix.name == "relocate" and finding.target:
+        rework.moves = [(finding.path, finding.target)]
+    elif fix.name == "convert" and finding.target:
+        if Survey(files.log).problems:
+            raise Obstacle("its log is damaged; repair that first")
+        rework.result = write_log(
+            rewrite.unchanged(files.log), target, files.log, finding.target.endswith(".zstd")
+        ).digest
+        rework.moves, rework.aside = [(target or "", finding.target)], [files.log]
+    else:
+        options = {each.name: lines for each, lines in mendings(Survey(files.log), finding.patient)}
+        if fix.name not in options:
+            raise Obstacle("it has changed since it was examined")
+        rework.result = write_log(options[fix.name], target, files.log, files.log.endswith(".zstd")).digest
+        rework.replacement, rework.renumbered = target, fix.name != "reframe"
+    if target and rework.result and ((mended := Survey(target)).problems or not mended.header):
+        raise Obstacle("the repaired log would still be faulty, so the original stays")
+    return rework

@@ -1,0 +1,187 @@
+"""Turn the items of a plan into units of file operations."""
+
+import os
+import time
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.catalog.store import MANIFEST, Backup, Manifest, Member, Spent, Store, Versioned
+from dsh_tui.cleanup.backups import all_backups
+from dsh_tui.cleanup.intent import Edits, Move, Unit
+from dsh_tui.cleanup.plan import Action, Item, Rework
+from dsh_tui.dsh import storages
+from dsh_tui.dsh.home import encode_id
+
+SAVED_ROWS = "shared-cache-rows"
+"""In an archive entry or a backup: the rows that were taken out of DSH's single-file cache."""
+
+
+def row_name(session_id: str) -> str:
+    return f"{encode_id(session_id)[:240]}.json"
+
+
+class Steps:
+    def __init__(
+        self, snapshot: Snapshot, store: Store, shared_rows: set[str], now: int, trigger: str, batch: str
+    ) -> None:
+        self._snapshot, self._store, self._home = snapshot, store, snapshot.home
+        self._shared_rows, self._now, self._trigger, self._batch = shared_rows, now, trigger, batch
+        self._claimed: set[Path] = set()
+        self._discarded = 0
+
+    def unit(self, action: Action, item: Item) -> Unit:
+        unit = Unit([msgspec.structs.replace(subject) for subject in item.subjects])
+        if action in ("archive", "restore", "delete"):
+            unit.locks = [self._name(each.key) for each in item.sessions]
+            unit.unchanged = {self._name(each.files.log): each.files.stamp for each in item.sessions}
+            {"archive": self._archive, "restore": self._restore, "delete": self._delete}[action](unit, item.sessions)
+        elif action == "drop-records":
+            self._drop_records(unit)
+        elif item.rework:
+            self._rework(unit, action, item.rework, item.sessions[0] if item.sessions else None)
+        return unit
+
+    def _name(self, path: Path | str) -> str:
+        return str(path).removeprefix(os.path.join(self._home.root, ""))
+
+    def _move(self, source: Path | str, target: Path | str, keep: Path | None = None) -> Move:
+        return Move(self._name(source), self._name(target), self._name(keep) if keep else None)
+
+    def _new_directory(self, parent: Path, name: str, unit: Unit, manifest: Versioned | None = None) -> Path:
+        stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(self._now // 1000))
+        path, copy = parent / f"{stamp}-{encode_id(name)[:200]}", 1
+        while path in self._claimed or path.exists():
+            copy += 1
+            path = parent / f"{stamp}.{copy}-{encode_id(name)[:200]}"
+        self._claimed.add(path)
+        for subject in unit.subjects:
+            subject.place = path.name
+        if manifest:
+            self._describe(unit, path, manifest)
+        return path
+
+    def _describe(self, unit: Unit, directory: Path, manifest: Versioned) -> None:
+        text = msgspec.json.format(msgspec.json.encode(manifest)).decode()
+        unit.manifests[self._name(directory / MANIFEST)] = text + "\n"
+
+    def _trash(self) -> Path:
+        self._discarded += 1
+        return self._store.work / self._batch / str(self._discarded)
+
+    @cached_property
+    def _records(self) -> dict[str, list[Path]]:
+        return storages.record_files(self._home.storages)
+
+    @cached_property
+    def _returning(self) -> set[str]:
+        return set(os.listdir(self._store.returning)) if self._store.returning.exists() else set()
+
+    @cached_property
+    def _backups(self) -> dict[str | None, list[Path]]:
+        found: dict[str | None, list[Path]] = {}
+        for directory, manifest in all_backups(self._store):
+            found.setdefault(manifest.id, []).append(directory)
+            for source, target in manifest.moved if manifest.action == "drop-records" else ():
+                found.setdefault(Path(source).name.partition(".json")[0], []).append(self._home.root / target)
+        return found
+
+    def _archive(self, unit: Unit, sessions: list[Session]) -> None:
+        places = self._snapshot.marks.places
+        members = [Member(each.id, os.path.basename(each.key), places.get(each.id)) for each in sessions]
+        manifest = Manifest(self._now, unit.subjects[0].reason, self._trigger, members)
+        entry = self._new_directory(self._store.archive, sessions[0].id, unit, manifest)
+        unit.edits = Edits()
+        for session in reversed(sessions):  # children first, so that no moment shows an orphan
+            unit.moves.append(self._move(session.key, entry.joinpath("sessions", *Path(session.key).parts[-2:])))
+            for record in self._records.get(session.id, ()):
+                unit.carry.append(self._move(record, entry / "storages" / storages.RECORDS / record.name))
+            row = row_name(session.id)
+            if session.id in self._shared_rows:
+                unit.edits.prune[session.id] = self._name(entry / SAVED_ROWS / row)
+            if row in self._returning:
+                unit.carry.append(self._move(self._store.returning / row, entry / SAVED_ROWS / row))
+
+    def _shelved_records(self, session: Session) -> tuple[list[Path], Path | None]:
+        entry = session.shelved.entry if session.shelved else None
+        if entry is None:
+            return [], None
+        return storages.record_files(entry / "storages").get(session.id, []), entry / SAVED_ROWS / row_name(session.id)
+
+    def _restore(self, unit: Unit, sessions: list[Session]) -> None:
+        unit.edits = Edits()
+        for session in sessions:
+            unit.moves.append(self._move(session.key, self._home.sessions.joinpath(*Path(session.key).parts[-2:])))
+            records, row = self._shelved_records(session)
+            unit.carry += [self._move(each, self._home.storages / storages.RECORDS / each.name) for each in records]
+            if row:
+                unit.carry.append(self._move(row, self._store.returning / row.name))
+                unit.tidy.append(self._name(row.parent.parent))
+            if session.shelved and session.shelved.place:
+                unit.edits.place[session.id] = session.shelved.place
+
+    def _delete(self, unit: Unit, sessions: list[Session]) -> None:
+        unit.edits, marks = Edits(), self._snapshot.marks
+        for subject in unit.subjects:
+            subject.title = ""
+        for session in reversed(sessions):
+            unit.moves.append(self._move(session.key, self._trash()))
+            records, row = self._shelved_records(session)
+            remains = [*self._records.get(session.id, ()), *records, *self._backups.get(session.id, ())]
+            unit.remove += map(self._name, [*remains, self._store.returning / row_name(session.id)])
+            if row:
+                unit.remove.append(self._name(row))
+                unit.tidy.append(self._name(row.parent.parent))
+            if spending := [
+                (bucket, tokens) for bucket, tokens in session.summary.spending.own.items() if tokens.requests
+            ]:
+                unit.spent.append(Spent(session.id, session.header.created, session.header.cwd, spending))
+            if session.id in self._shared_rows:
+                unit.edits.prune[session.id] = None
+            if session.id in marks.places or session.hidden or not session.header.subagent:
+                unit.edits.forget.append(session.id)
+
+    def _drop_records(self, unit: Unit) -> None:
+        unit.edits, manifest = Edits(), Backup(None, "drop-records", self._now)
+        directory = self._new_directory(self._store.backups, "cache-records", unit)
+        for subject in unit.subjects:
+            unit.carry += [
+                self._move(each, directory / f"{each.name}.orig") for each in self._records.get(subject.id, ())
+            ]
+            if subject.id in self._shared_rows:
+                row = row_name(subject.id)
+                unit.edits.prune[subject.id] = saved = self._name(directory / SAVED_ROWS / f"{row}.orig")
+                manifest.moved.append((self._name(self._store.returning / row), saved))
+        manifest.moved += [(move.source, move.target) for move in unit.carry]
+        self._describe(unit, directory, manifest)
+
+    def _rework(self, unit: Unit, action: Action, rework: Rework, session: Session | None) -> None:
+        if rework.directory:
+            unit.locks = [self._name(rework.directory)]
+        if rework.log and rework.stamp:
+            unit.unchanged = {self._name(rework.log): rework.stamp}
+        if rework.renumbered and session:
+            records, row = self._shelved_records(session)
+            stale = [*self._records.get(session.id, ()), *records, row, self._store.returning / row_name(session.id)]
+            unit.defuse = [self._name(each) for each in stale if each]
+        unit.moves = [self._move(source, target) for source, target in rework.moves]
+        if rework.backup:  # a purge, or an undo
+            unit.remove = [self._name(rework.backup[0])]
+            if rework.backup[1].action == "drop-records":
+                unit.carry, unit.moves = unit.moves, []
+            if rework.log and rework.replacement:
+                unit.moves.append(self._move(rework.replacement, rework.log, self._trash()))
+            return
+        owner = session.id if session else unit.subjects[0].facts.get("session")
+        directory = self._new_directory(self._store.backups, owner or "stray", unit)
+        unit.moves += [self._move(each, directory / f"{os.path.basename(each)[:240]}.orig") for each in rework.aside]
+        manifest = Backup(owner, action, self._now, rework.directory and self._name(rework.directory))
+        manifest.moved, manifest.renumbered = [(move.source, move.target) for move in unit.moves], rework.renumbered
+        manifest.result = rework.result
+        if rework.log and rework.replacement:
+            manifest.log = os.path.basename(rework.log)
+            unit.moves.append(self._move(rework.replacement, rework.log, directory / f"{manifest.log}.orig"))
+        self._describe(unit, directory, manifest)

@@ -1,0 +1,50 @@
+"""Keep DSH's open browser tabs in step with a change, when the user has given us its URL."""
+
+from typing import TYPE_CHECKING
+
+from dsh_tui.catalog.session import Session
+from dsh_tui.errors import Failure
+
+if TYPE_CHECKING:
+    from dsh_tui.dsh.web import Web
+
+RELOAD = "Reload DSH's page to see the change."
+
+
+class Tabs:
+    """A failure here never stops a change: the page then needs a reload, as it does without a URL."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._web: Web | None = None
+        self.trouble = ""
+        self.hidden: set[str] = set()
+
+    def _call(self, method: str, session_id: str) -> bool:
+        if not self._url:
+            return False
+        from dsh_tui.dsh import web
+
+        try:
+            self._web = self._web or web.Web(self._url)
+            getattr(self._web, method)(session_id)
+        except web.NoSuchCall:
+            return False
+        except Failure as error:
+            self.trouble = str(error)
+            if isinstance(error, web.Unreachable):
+                self._url = ""
+            return False
+        return True
+
+    def hideable(self, sessions: list[Session], for_good: bool) -> set[str]:
+        """The page shows no subagent, and an archived session is hidden only if this release can unhide it."""
+        shown = [each.id for each in sessions if not (each.header.subagent or each.hidden or each.shelved)]
+        return set(shown) if self._url and shown and (for_good or self._call("unhide", shown[0])) else set()
+
+    def hide(self, session_id: str) -> None:
+        if self._call("hide", session_id):
+            self.hidden.add(session_id)
+
+    def unhide(self, session_ids: set[str]) -> set[str]:
+        return {each for each in session_ids if self._call("unhide", each)}

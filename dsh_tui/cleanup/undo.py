@@ -1,0 +1,102 @@
+"""The plan that reverses an entry of the journal."""
+
+import os
+
+from dsh_tui.catalog.store import Store
+from dsh_tui.cleanup import manual
+from dsh_tui.cleanup.backups import digest, read_backup
+from dsh_tui.cleanup.guards import Guards
+from dsh_tui.cleanup.journal import Entry, last_change, undone
+from dsh_tui.cleanup.locks import Obstacle
+from dsh_tui.cleanup.plan import Item, Plan, Rework, Skip, Subject
+from dsh_tui.dsh.home import inspect
+from dsh_tui.errors import NotFound, Refused
+
+
+def entry_to_undo(entries: list[Entry], number: int | None) -> Entry:
+    entry = last_change(entries) if number is None else next((each for each in entries if each.number == number), None)
+    if entry is None:
+        raise NotFound("there is no change of yours to undo" if number is None else f"the log has no entry {number}")
+    if not entry.changed:
+        raise Refused(f"entry {entry.number} changed nothing")
+    if not entry.undoable:
+        hint = "; give the number of an earlier entry to undo that" if number is None else ""
+        raise Refused(f"entry {entry.number} was a {entry.action}, which cannot be undone{hint}")
+    refused_in_part = any(each.undoes == entry.number and each.skipped for each in entries)
+    if entry.number in undone(entries) and not refused_in_part:
+        raise Refused(f"entry {entry.number} has been undone already")
+    return entry
+
+
+def plan_undo(guards: Guards, store: Store, entry: Entry) -> Plan:
+    snapshot = guards.snapshot
+    if entry.action in ("vacuum", "repair", "drop-records"):
+        plan = _plan_revert(guards, store, entry)
+    else:
+        live, archived = snapshot.families.by_id, snapshot.archived_families.by_id
+        first, second = (archived, live) if entry.action == "archive" else (live, archived)
+        found = {each.id: first.get(each.id) or second.get(each.id) for each in entry.done}
+        sessions = [session for session in found.values() if session]
+        if entry.action == "archive":
+            plan = manual.plan_restore(guards, sessions)
+        elif entry.action == "restore":
+            plan = manual.plan_archive(guards, sessions)
+        else:
+            plan = manual.plan_pin(sessions, pin=entry.action == "unpin")
+        plan.skipped += [
+            Skip(session_id, "it no longer exists") for session_id, session in found.items() if not session
+        ]
+    plan.undoes = entry.number
+    return plan
+
+
+def _plan_revert(guards: Guards, store: Store, entry: Entry) -> Plan:
+    plan = Plan("revert")
+    by_backup: dict[str, list[Subject]] = {}
+    for subject in entry.done:
+        by_backup.setdefault(subject.place, []).append(Subject(subject.id, subject.title, subject.bytes, "put back"))
+    for place, subjects in by_backup.items():
+        try:
+            plan.items.append(_revert(guards, store, place, subjects))
+        except Obstacle as obstacle:
+            plan.skipped.append(Skip(subjects[0].id, str(obstacle), subjects[0].title, refused=True))
+    return plan
+
+
+def _revert(guards: Guards, store: Store, place: str, subjects: list[Subject]) -> Item:
+    snapshot, directory = guards.snapshot, store.backups / place
+    root, backup = snapshot.home.root, read_backup(directory)
+    if backup is None:
+        raise Obstacle("its backup has been purged or used")
+    rework = Rework(None, renumbered=backup.renumbered, backup=(str(directory), backup))
+    was = backup.directory and str(root / backup.directory)
+    session = None
+    if was:
+        by_id = snapshot.families.by_id.get(backup.id or "") or snapshot.archived_families.by_id.get(backup.id or "")
+        moved_whole = dict(backup.moved).get(backup.directory or "")
+        session = snapshot.get(str(root / moved_whole)) if moved_whole else snapshot.get(was) or by_id
+        rework.directory = session.key if session else None
+        if session and (reason := guards.against_rewrite(session)):
+            raise Obstacle(reason)
+
+    def now_at(path: str) -> str:
+        """The session may have been archived or restored since."""
+        parent, name = os.path.split(root / path)
+        return os.path.join(rework.directory if parent == was and rework.directory else parent, name)
+
+    rework.moves = [(now_at(target), now_at(source)) for source, target in reversed(backup.moved)]
+    if backup.result:
+        files = inspect(rework.directory) if rework.directory else None
+        if files is None:
+            raise Obstacle("its session no longer exists")
+        if digest(files.log) != backup.result:
+            raise Obstacle("DSH has written to it since, and the original lacks what it added")
+        rework.log, rework.stamp = files.log, files.stamp
+        if backup.log:
+            rework.replacement = str(directory / f"{backup.log}.orig")
+        else:  # the log was converted to another encoding, and the copy must go
+            rework.moves = [move for move in rework.moves if move[0] != files.log]
+            rework.moves.append((files.log, str(directory / "converted")))
+    if backup.action != "drop-records" and not all(os.path.lexists(source) for source, _ in rework.moves):
+        raise Obstacle("part of its backup is missing")
+    return Item(subjects, [session] if session else [], rework=rework)

@@ -1,0 +1,197 @@
+"""Prepare smaller logs, and prove each one before the executor may put it in the original's place."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from dsh_tui.catalog.catalog import Catalog
+from dsh_tui.catalog.session import Session
+from dsh_tui.cleanup.guards import Guards
+from dsh_tui.cleanup.plan import Item, Plan, Rework, Subject
+from dsh_tui.dsh import events, reader, rewrite
+from dsh_tui.dsh.essence import Essence, RenumberedEssence
+from dsh_tui.dsh.home import SessionFiles, generation_of, stamp_of
+from dsh_tui.dsh.references import NotUnderstood
+from dsh_tui.dsh.writer import encode_log
+from dsh_tui.files import open_private, write_atomically
+from dsh_tui.projection import summary
+from dsh_tui.workers import Progress, spread
+
+NOTHING_TO_GAIN = "nothing to gain"
+_LEAST_GAIN = 0.02
+_LANDMARKS = frozenset({events.TurnStart, events.Answer})  # a conversion keeps these, with their times
+
+
+class Written(NamedTuple):
+    rows: int
+    bytes: int
+    digest: str
+
+
+def draft_path(scratch: Path | None, index: int, name: str) -> str | None:
+    return str(scratch / f"{index}-{os.path.basename(name)}") if scratch else None
+
+
+def write_log(lines: Iterable[bytes], target: str | None, like: str, compressed: bool) -> Written:
+    """With no target, only measure. The file gets the times of `like`, since nothing happened in the session."""
+    rows = size = 0
+    checksum = hashlib.sha256()
+
+    def counted() -> Iterator[bytes]:
+        nonlocal rows
+        for rows, line in enumerate(lines, 1):  # noqa: B007
+            yield line
+
+    with open_private(Path(target), "wb") if target else open(os.devnull, "wb") as file:
+        for part in encode_log(counted(), compressed):
+            file.write(part)
+            checksum.update(part)
+            size += len(part)
+        if target:
+            file.flush()
+            status = os.stat(like)
+            if os.geteuid() == 0:
+                os.fchown(file.fileno(), status.st_uid, status.st_gid)
+            os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+            os.fsync(file.fileno())
+    return Written(rows, size, checksum.hexdigest())
+
+
+class _Job(NamedTuple):
+    files: SessionFiles
+    format: int
+    rows: int
+    target: str | None
+
+
+class _Result(NamedTuple):
+    written: Written | None = None
+    renumbered: bool = False
+    superseded: tuple[str, ...] = ()
+    refusal: str = ""
+
+
+def _read_back(log: str, renumbered: bool) -> tuple[str, object]:
+    """What a log says and the figures that it gives. Raises if its seq has a gap or a reference dangles."""
+    cursor, figures = reader.Cursor(), summary.Summary()
+    essence = RenumberedEssence() if renumbered else Essence()
+    for rows in reader.read_rows(log, cursor, summary.READS, essence.observe):
+        figures.feed(rows)
+    if cursor.faults or cursor.torn:
+        raise NotUnderstood(cursor.problems()[0].message)
+    figures.context.shadow = None  # the one figure that is a seq
+    return essence.digest(), (figures, max(figures.last_active, cursor.streamed_at))
+
+
+def _landmarks(log: str) -> set[tuple[type, int]] | None:
+    cursor = reader.Cursor()
+    found: set[tuple[type, int]] = {
+        (row.kind, row.time) for rows in reader.read_rows(log, cursor, _LANDMARKS) for row in rows
+    }
+    return None if cursor.faults else found
+
+
+def _superseded(files: SessionFiles) -> tuple[str, ...]:
+    """An older DSH may have added turns to an older generation; such a one stays."""
+    lower = [log for log in files.superseded if generation_of(os.path.basename(log)) != files.generation]
+    top = _landmarks(files.log) if lower else None
+    return tuple(log for log in lower if top is not None and (own := _landmarks(log)) is not None and own <= top)
+
+
+def _prepare(job: _Job) -> _Result:
+    log, renumbered = job.files.log, job.format == 0
+    try:
+        try:
+            written = write_log(rewrite.folded(log, job.format), job.target, log, log.endswith(".zstd"))
+        except rewrite.UnknownEvents:
+            written, renumbered = write_log(rewrite.unchanged(log), job.target, log, log.endswith(".zstd")), False
+        gains = written.rows < job.rows or written.bytes < job.files.stamp[1] * (1 - _LEAST_GAIN)
+        if gains and job.target and _read_back(job.target, renumbered) != _read_back(log, renumbered):
+            return _Result(refusal="the smaller log could not be proved equal, so the original stays")
+        return _Result(written if gains else None, gains and renumbered, _superseded(job.files))
+    except FileNotFoundError:
+        return _Result(refusal="it has moved or gone since the plan was made")
+    except NotUnderstood as error:
+        return _Result(refusal=f"not understood: {error}")
+    except (ValueError, LookupError, TypeError, AttributeError, StopIteration):
+        return _Result(refusal="not understood: a row has an unexpected shape; see `dsh-tui doctor`")
+
+
+class _Settled:
+    """The logs that are as small as they get, so that a second run does no work. It is a cache, and holds no text."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._path = catalog.cache.path.with_suffix(".vacuumed")
+        self.stamps: set[tuple[int, int, int]] = set()
+        with contextlib.suppress(OSError, msgspec.DecodeError):
+            self.stamps = msgspec.json.decode(self._path.read_bytes(), type=set[tuple[int, int, int]])
+        self.stamps &= {
+            each.files.stamp for each in (*catalog.snapshot.live.values(), *catalog.snapshot.archived.values())
+        }
+
+    def save(self) -> None:
+        with contextlib.suppress(OSError):
+            write_atomically(self._path, msgspec.json.encode(self.stamps))
+
+
+def plan_vacuum(
+    catalog: Catalog, guards: Guards, sessions: list[Session], named: bool, scratch: Path | None, progress: Progress
+) -> Plan:
+    """With no scratch directory, the new logs are only measured."""
+    plan, settled = Plan("vacuum", by_rule=not named), _Settled(catalog)
+    chosen = []
+    for session in {each.key: each for each in sessions}.values():
+        if reason := guards.against_vacuum(session):
+            plan.skip(session, reason, refused=named)
+        elif session.header.format not in rewrite.FOLDABLE_FORMATS or session.header.format != session.files.generation:
+            plan.skip(session, f"format {session.header.format} is not one that we rewrite", refused=named)
+        elif session.files.stamp in settled.stamps:
+            plan.skip(session, NOTHING_TO_GAIN)
+        else:
+            chosen.append(session)
+    chosen.sort(key=lambda each: -each.files.stamp[1])  # the longest first, so that all cores end together
+    jobs = [
+        _Job(
+            each.files,
+            each.header.format,
+            each.rows,
+            draft_path(scratch, index, each.files.log),
+        )
+        for index, each in enumerate(chosen)
+    ]
+    remaining, done, total = zip(chosen, jobs, strict=True), 0, sum(each.files.stamp[1] for each in chosen)
+    with contextlib.closing(spread(_prepare, jobs, lambda job: 12 * job.files.stamp[1])) as results:
+        for batch in results:
+            for result, (session, job) in zip(batch, remaining, strict=False):
+                done += session.files.stamp[1]
+                if result.refusal:
+                    plan.skip(session, result.refusal, refused=named)
+                elif result.written or result.superseded:
+                    plan.items.append(_item(session, job, result))
+                    if result.written and job.target:
+                        settled.stamps.add(stamp_of(job.target))
+                else:
+                    settled.stamps.add(session.files.stamp)
+                    plan.skip(session, NOTHING_TO_GAIN)
+            progress(done, total)
+    if jobs:
+        settled.save()
+    return plan
+
+
+def _item(session: Session, job: _Job, result: _Result) -> Item:
+    files, written = session.files, result.written
+    before = files.stamp[1] + sum(map(os.path.getsize, result.superseded))
+    rows, size = (written.rows, written.bytes) if written else (job.rows, files.stamp[1])
+    facts = {"rows_before": job.rows, "rows_after": rows, "bytes_before": before, "bytes_after": size}
+    rework = Rework(files.directory, files.log, files.stamp, aside=list(result.superseded))
+    if written:
+        rework.replacement, rework.result, rework.renumbered = job.target, written.digest, result.renumbered
+    return Item(
+        [Subject(session.id, session.title, before - size, "folded and framed anew", facts)], [session], rework=rework
+    )

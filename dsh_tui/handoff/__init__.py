@@ -1,0 +1,1 @@
+"""Getting the work out of a session: handoff, reopen and export."""

@@ -1,0 +1,68 @@
+"""A session as Markdown or as plain JSONL. Both stream, and both work on logs that DSH refuses."""
+
+from collections.abc import Iterator
+
+from dsh_tui import units
+from dsh_tui.catalog.reading import read_entries
+from dsh_tui.catalog.session import Session
+from dsh_tui.dsh import codec
+from dsh_tui.dsh.frames import read_lines
+from dsh_tui.handoff import markdown, secrets
+from dsh_tui.projection.transcript import Entry
+from dsh_tui.text import inert_json, plural
+
+FORMATS = ("md", "jsonl")
+
+
+class Export:
+    """Iterate it for the bytes; the counts are right afterwards."""
+
+    def __init__(self, session: Session, format_name: str, mask: bool = True) -> None:
+        self._session, self._format, self._mask = session, format_name, mask
+        self.masked = self.dropped = 0
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self._rows() if self._format == "jsonl" else (f"{part}\n\n".encode() for part in self._markdown())
+
+    def _rows(self) -> Iterator[bytes]:
+        """The log's own rows, except that `jq` would stop at a lone surrogate or at a row that is not JSON."""
+        for lines in read_lines(self._session.files.log):
+            for line in filter(bytes.strip, lines):
+                try:
+                    yield inert_json(codec.well_formed(line))
+                except codec.Malformed:
+                    self.dropped += 1
+
+    def _safe(self, text: str) -> str:
+        if not self._mask:
+            return text
+        masked = secrets.mask(text)
+        self.masked += masked.count(secrets.MASK) - text.count(secrets.MASK)
+        return masked
+
+    def _heading(self, entry: Entry) -> str:
+        name = markdown.span(self._safe(entry.name))
+        return {
+            "prompt": f"## User, {units.local(entry.time)}",
+            "answer": "### Agent",
+            "reasoning": "*Reasoning*",
+            "context": f"*Context from* {name}",
+            "call": f"**Call** {name}",
+            "result": "**Failed**" if entry.failed else "**Result**",
+            "compaction": "---\n\n## Compaction",
+            "ending": f"**The turn ended:** {name}",
+        }[entry.role]
+
+    def _markdown(self) -> Iterator[str]:
+        session = self._session
+        facts = {"Session": session.id, "Directory": session.header.cwd, "Model": session.summary.model}
+        lines = [f"- {name}: {markdown.span(self._safe(value))}" for name, value in facts.items() if value]
+        lines += [f"- Problem: {markdown.span(problem.message)}" for problem in session.problems]
+        yield f"# {markdown.span(self._safe(session.title))}"
+        yield "\n".join([*lines, f"- Created: {units.local(session.header.created)}"])
+        for entry in read_entries(session.files.log):
+            yield self._heading(entry)
+            if entry.text:
+                yield markdown.block(self._safe(entry.text))
+        if self.masked:
+            yield f"Masked: {plural(self.masked, 'value')} that looked like keys or tokens."

@@ -1,0 +1,63 @@
+"""Write a file for the user without losing the one that was there."""
+
+import filecmp
+import itertools
+import os
+import shutil
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from dsh_tui.dsh.home import Home, encode_id
+from dsh_tui.errors import Failure, Refused
+from dsh_tui.files import open_private
+
+HANDOFF_NAME = "HANDOFF.md"
+
+
+def destination(home: Home, directory: str | None, output: str | None, name: str = HANDOFF_NAME) -> Path:
+    if output:
+        path = Path(os.path.abspath(os.path.expanduser(output)))
+        path = path / name if path.is_dir() else path
+    elif directory and os.path.isabs(directory) and os.path.isdir(directory):
+        path = Path(directory, name)
+    else:
+        why = f"its working directory, {directory}, does not exist here" if directory else "it has no working directory"
+        raise Failure(f"there is no place for {name}: {why}; name a file with --output")
+    if not path.parent.is_dir():
+        raise Failure(f"the directory {path.parent} does not exist")
+    if path.parent.resolve().is_relative_to(home.sessions.resolve()):
+        raise Refused("a file inside DSH's sessions directory can stop DSH from starting; choose another place")
+    return path
+
+
+def keep_earlier(path: Path) -> Path | None:
+    """Copy an existing file to a dated name beside it."""
+    if not path.is_file():
+        return None
+    stamp = time.strftime("%Y%m%d-%H%M%S", time.localtime(path.stat().st_mtime))
+    names = (path.with_name(f"{path.stem}.{stamp}{f'-{n}' * (n > 1)}{path.suffix}") for n in itertools.count(1))
+    kept = next(name for name in names if not os.path.lexists(name))
+    shutil.copy2(path, kept)
+    return kept
+
+
+def write(path: Path, parts: Iterable[bytes]) -> Path | None:
+    """Returns where the earlier file went, if there was one that differed."""
+    if path.exists() and not path.is_file():  # a pipe or a device
+        with path.open("wb") as stream:
+            stream.writelines(parts)
+        return None
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with open_private(draft, "xb") as file:
+            file.writelines(parts)
+        kept = None if path.is_file() and filecmp.cmp(draft, path, shallow=False) else keep_earlier(path)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return kept
+
+
+def export_name(session_id: str, format_name: str) -> str:
+    return f"{encode_id(session_id)[:100]}.{format_name}"
