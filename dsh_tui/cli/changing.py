@@ -1,0 +1,214 @@
+"""The commands that change a home, and the log of what they did."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from dsh_tui import units
+from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.cleanup import locks, manual, rules
+from dsh_tui.cleanup.executor import Executor
+from dsh_tui.cleanup.journal import Journal, undone
+from dsh_tui.cleanup.plan import IRREVERSIBLE, Outcome, Plan, Skip
+from dsh_tui.cli.context import Context
+from dsh_tui.cli.looking import short_id
+from dsh_tui.display import contract, lines, outcomes
+from dsh_tui.dsh.codec import Json
+from dsh_tui.errors import BadUsage, Cancelled, Refused
+from dsh_tui.files import tree_size
+from dsh_tui.text import one_line, plural, shorten
+
+_MOST_SKIPS_SHOWN = 20
+
+
+def start(context: Context) -> Executor:
+    context.require_writable()
+    executor = Executor(context.catalog, context.settings)
+    context.scan()
+    if not context.arguments.dry_run:
+        executor.finish_earlier_work()
+    return executor
+
+
+def _named(snapshot: Snapshot, ids: list[str], prefer_archived: bool = False) -> tuple[list[Session], list[Skip]]:
+    found, unknown = [], []
+    for typed in ids:
+        try:
+            found.append(snapshot.find(typed, prefer_archived))
+        except Refused as refusal:
+            unknown.append(Skip(typed, str(refusal), refused=True))
+    return found, unknown
+
+
+def _label(session_id: str, title: str) -> str:
+    return f"{short_id(session_id)}  {shorten(one_line(title), 50)}" if title else session_id
+
+
+def _confirm(context: Context, executor: Executor, plan: Plan) -> None:
+    terminal, preview = context.terminal, executor.preview(plan)
+    if not terminal.can_ask:
+        raise BadUsage(f"a {plan.action} cannot be undone, so it needs --yes when there is no terminal to ask on")
+    for subject in plan.subjects:
+        terminal.note(f"  {_label(subject.id, subject.title)}  {units.size(subject.bytes)}")
+    for note in preview.notes:
+        terminal.note(note)
+    if not terminal.ask(
+        f"{plan.action.capitalize()} {outcomes.amount(plan.action, plan.subjects)} for good? There is no way back."
+    ):
+        raise Cancelled("nothing was changed")
+
+
+def execute(context: Context, executor: Executor, plan: Plan) -> Outcome:
+    if context.arguments.dry_run:
+        return executor.preview(plan)
+    if plan.action in IRREVERSIBLE and plan.items and not context.arguments.yes:
+        _confirm(context, executor, plan)
+    return executor.run(plan, "command", context.terminal.progress(plan.action.capitalize()))
+
+
+def print_outcome(context: Context, outcome: Outcome) -> None:
+    terminal = context.terminal
+    terminal.show(
+        [(f"  {_label(each.id, each.title)}  ", ""), (outcomes.detail_of(each), "muted")] for each in outcome.done
+    )
+    passed_over = [skip for skip in outcome.skipped if not skip.refused]
+    shown = passed_over if outcome.dry_run and outcome.action == "archive" else passed_over[:_MOST_SKIPS_SHOWN]
+    terminal.show(
+        [("  stays: ", "fair"), (f"{_label(each.id, each.title)}  ", ""), (each.reason, "muted")] for each in shown
+    )
+    for reason, count in Counter(each.reason for each in passed_over[len(shown) :]).most_common():
+        terminal.say(f"  {count:,} more stay: {reason}", "muted")
+    if outcome.done or not outcome.refusals:
+        reversible = outcome.entry and outcome.done and outcome.action not in (*IRREVERSIBLE, "revert")
+        terminal.say(
+            outcomes.sentence(outcome) + (f" To reverse it: dsh-tui undo {outcome.entry}" if reversible else ""), "bold"
+        )
+    for note in outcome.notes:
+        terminal.say(note)
+
+
+def _report(context: Context, outcome: Outcome, more: Json | None = None) -> int:
+    terminal, refusals = context.terminal, outcome.refusals
+    refusal = Refused("\n".join(f"{one_line(each.id)}: {each.reason}" for each in refusals))
+    if terminal.json:
+        terminal.answer(contract.outcome(outcome) | (more or {}), refusal if refusals and not outcome.done else None)
+    else:
+        print_outcome(context, outcome)
+        if refusals:
+            terminal.fail(refusal)
+    return refusal.status if refusals else 0
+
+
+def _by_hand(
+    context: Context, planner: Callable[[Executor, list[Session]], Plan], prefer_archived: bool = False
+) -> int:
+    executor = start(context)
+    sessions, unknown = _named(executor.catalog.snapshot, context.arguments.ids, prefer_archived)
+    plan = planner(executor, sessions)
+    plan.skipped += unknown
+    return _report(context, execute(context, executor, plan))
+
+
+def run_pin(context: Context) -> int:
+    return _by_hand(context, lambda executor, sessions: manual.plan_pin(sessions, True))
+
+
+def run_unpin(context: Context) -> int:
+    return _by_hand(context, lambda executor, sessions: manual.plan_pin(sessions, False))
+
+
+def run_archive(context: Context) -> int:
+    context.require_settings()
+    return _by_hand(context, lambda executor, sessions: manual.plan_archive(executor.guards(), sessions))
+
+
+def run_delete(context: Context) -> int:
+    context.require_settings()
+    return _by_hand(context, lambda executor, sessions: manual.plan_delete(executor.guards(), sessions))
+
+
+def run_restore(context: Context) -> int:
+    def planner(executor: Executor, sessions: list[Session]) -> Plan:
+        plan = manual.plan_restore(executor.guards(), sessions, context.arguments.subagents)
+        if earlier := manual.left_behind(executor.catalog.snapshot, plan):
+            ids = " ".join(short_id(each.id) for each in earlier)
+            plan.notes.append(f"{plural(len(earlier), 'subagent')} went earlier; to add them: dsh-tui restore {ids}")
+        return plan
+
+    return _by_hand(context, planner, prefer_archived=True)
+
+
+def run_prune(context: Context) -> int:
+    from dsh_tui.cleanup.records import plan_drop_records
+    from dsh_tui.dsh.storages import cache_bytes
+
+    context.require_settings(existing=True)
+    executor, group = start(context), context.arguments.group
+    guards = executor.guards()
+    if group == "records":
+        plan = plan_drop_records(guards)
+    else:
+        plan = rules.plan_group(guards, group) if group else rules.plan_prune(guards)
+    snapshot = guards.snapshot
+    size = sum(each.files.bytes for each in snapshot.live.values())
+    before = {"sessions": len(snapshot.live), "bytes": size, "cache_bytes": cache_bytes(snapshot.home)}
+    outcome = execute(context, executor, plan)
+    gone = outcome.done if plan.action == "archive" else []
+    after = {"sessions": len(snapshot.live) - len(gone), "bytes": size - sum(each.bytes for each in gone)}
+    note = f"DSH's store: {before['sessions']:,} → {after['sessions']:,} sessions"
+    note += f", {units.size(size)} → {units.size(after['bytes'])}"
+    if not outcome.dry_run:
+        after["cache_bytes"] = cache_bytes(snapshot.home)
+        note += f"; its cache: {units.size(before['cache_bytes'])} → {units.size(after['cache_bytes'])}"
+    outcome.notes = [f"{note}."] * bool(outcome.done) + outcome.notes
+    return _report(context, outcome, {"before": before, "after": after})
+
+
+def run_vacuum(context: Context) -> int:
+    from dsh_tui.cleanup.backups import plan_purge
+    from dsh_tui.cleanup.vacuum import plan_vacuum
+
+    arguments = context.arguments
+    if bool(arguments.ids) + arguments.all + arguments.purge_backups != 1:
+        raise BadUsage("give some ids, or --all, or --purge-backups")
+    context.require_settings()
+    executor = start(context)
+    guards = executor.guards()
+    if arguments.purge_backups:
+        outcome = execute(context, executor, plan_purge(executor.store))
+    else:
+        executor.check_records(guards.snapshot)
+        sessions, unknown = _named(guards.snapshot, arguments.ids)
+        if arguments.all:
+            sessions = [*guards.snapshot.live.values(), *guards.snapshot.archived.values()]
+        with locks.scratch(executor.store, arguments.dry_run) as scratch:
+            progress = context.terminal.progress("Folding and checking")
+            plan = plan_vacuum(executor.catalog, guards, sessions, not arguments.all, scratch, progress)
+            plan.skipped += unknown
+            outcome = execute(context, executor, plan)
+    if size := tree_size(executor.store.backups):
+        outcome.notes += [outcomes.backups_note(size, "dsh-tui vacuum --purge-backups")] * (not arguments.purge_backups)
+    return _report(context, outcome, {"backup_bytes": size})
+
+
+def run_undo(context: Context) -> int:
+    from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
+
+    executor = start(context)
+    entry = entry_to_undo(executor.journal.entries(), context.arguments.entry)
+    return _report(
+        context,
+        execute(context, executor, plan_undo(executor.guards(), executor.store, entry)),
+        {"undoes": entry.number},
+    )
+
+
+def run_log(context: Context) -> None:
+    terminal, entries = context.terminal, Journal(context.catalog.store).entries()
+    reversed_already, shown = undone(entries), entries[-max(0, context.arguments.limit) :]
+    if terminal.json:
+        terminal.answer({"entries": [contract.entry(each, each.number in reversed_already) for each in shown]})
+    elif shown:
+        terminal.show(lines.table(outcomes.entry_columns(reversed_already), shown, terminal.width))
+    else:
+        terminal.say("Nothing has been changed in this home.")

@@ -1,0 +1,54 @@
+"""What every command starts from."""
+
+from argparse import Namespace
+from functools import cached_property
+from pathlib import Path
+
+from dsh_tui import settings
+from dsh_tui.catalog.catalog import Catalog
+from dsh_tui.catalog.prices import PriceBook
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.cli.terminal import Terminal
+from dsh_tui.dsh.home import locate
+from dsh_tui.errors import Failure, Refused
+
+
+class NoHome(Failure):
+    code = "no-home"
+
+
+class Context:
+    def __init__(self, arguments: Namespace, terminal: Terminal) -> None:
+        self.arguments, self.terminal = arguments, terminal
+        self.settings_path = Path(arguments.config).expanduser() if arguments.config else settings.default_path()
+
+    @cached_property
+    def settings(self) -> settings.SettingsFile:
+        return settings.SettingsFile(self.settings_path)
+
+    def require_settings(self, existing: bool = False) -> None:
+        """With `existing`, a mistyped --config must not pass for the default rules."""
+        if self.settings.error:
+            raise settings.BadSettings(self.settings.error)
+        if existing and self.arguments.config and not self.settings_path.exists():
+            raise settings.BadSettings(f"the settings file {self.settings_path} does not exist")
+
+    def require_writable(self) -> None:
+        if self.arguments.read_only and not self.arguments.dry_run:
+            raise Refused("--read-only allows no change")
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        home = locate(self.arguments.home)
+        if not (home.sessions if home.bare else home.root).is_dir():
+            raise NoHome(f"there is no DSH home at {home.root}; give one with --home or DSH_HOME, or try --demo")
+        return Catalog(home)
+
+    def scan(self) -> Snapshot:
+        return self.catalog.refresh(self.terminal.progress("Reading logs"))
+
+    @cached_property
+    def prices(self) -> PriceBook:
+        if self.settings.error:
+            self.terminal.note(f"dsh-tui: using the default settings, because {self.settings.error}")
+        return PriceBook(self.settings.current)

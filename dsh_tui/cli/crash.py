@@ -1,0 +1,29 @@
+"""A report of an unexpected error that is safe to share."""
+
+import os
+import platform
+import time
+import traceback
+
+from dsh_tui import __version__
+from dsh_tui.catalog.cache import cache_directory
+from dsh_tui.files import write_atomically
+
+
+def report(error: BaseException) -> str:
+    """It holds code locations and error types only: messages and variables can hold conversation text."""
+    lines = [f"dsh-tui {__version__}, Python {platform.python_version()}, {platform.system()} {platform.release()}"]
+    cause: BaseException | None = error
+    while cause and len(lines) < 500:
+        lines += ["", type(cause).__qualname__]
+        for frame in traceback.extract_tb(cause.__traceback__):
+            lines.append(
+                f"  {os.sep.join(frame.filename.split(os.sep)[-3:])}:{frame.lineno} in {frame.name}: {frame.line}"
+            )
+        cause = cause.__cause__ or cause.__context__
+    text, path = "\n".join(lines) + "\n", cache_directory() / time.strftime("crash-%Y%m%d-%H%M%S.txt")
+    try:
+        write_atomically(path, text.encode())
+    except OSError:
+        return f"an unexpected error:\n{text}"
+    return f"an unexpected {type(error).__name__}; a report without conversation text is in {path}"

@@ -1,0 +1,99 @@
+"""doctor."""
+
+import os
+import shlex
+
+from dsh_tui.cleanup import locks
+from dsh_tui.cleanup.doctor import Finding, diagnose
+from dsh_tui.cleanup.executor import Executor
+from dsh_tui.cleanup.mending import Fix
+from dsh_tui.cleanup.repair import plan_repair, safe_choices
+from dsh_tui.cli import changing
+from dsh_tui.cli.context import Context
+from dsh_tui.display import contract, outcomes
+from dsh_tui.errors import BadUsage, Refused
+from dsh_tui.text import plural
+
+
+def _findings(context: Context) -> list[Finding]:
+    """A session may be too broken to be listed, so the ids are matched against the findings as well."""
+    catalog, named = context.catalog, context.arguments.ids
+    findings = diagnose(catalog.snapshot, catalog.store, progress=context.terminal.progress("Checking every row"))
+    chosen = []
+    for typed in named:
+        ids = {
+            each.id
+            for each in findings
+            if each.id and each.id.removeprefix("session-").startswith(typed.removeprefix("session-"))
+        }
+        paths = [each for each in findings if each.path == os.path.realpath(typed)]
+        try:
+            ids = set() if paths else {catalog.snapshot.find(typed).id}
+        except Refused as refusal:
+            if len(ids) != 1 or refusal.code == "refused":
+                raise
+        chosen += paths or [each for each in findings if each.id in ids]
+    return chosen if named else findings
+
+
+def _chosen_fix(findings: list[Finding], name: str) -> list[tuple[Finding, Fix]]:
+    choices = [(finding, fix) for finding in findings for fix in finding.fixes if fix.name == name]
+    if len(choices) > 1:
+        raise Refused(f"--fix takes one finding; name it by its path: {', '.join(each.path for each, _ in choices)}")
+    if not choices:
+        offered = ", ".join(fix.name for finding in findings for fix in finding.fixes)
+        raise Refused(
+            f"{name} does not apply here; "
+            + (f"the choices are {offered}" if offered else "there is nothing to repair")
+        )
+    return choices
+
+
+def _print(context: Context, findings: list[Finding]) -> None:
+    terminal = context.terminal
+    for finding in findings:
+        stops, role = outcomes.STOPS[finding.stops]
+        terminal.show([[(f"Stops {stops}: ", f"bold {role}"), (finding.cause, "")], [(f"  {finding.path}", "muted")]])
+        name = shlex.quote(finding.path if finding.code == "duplicate" or not finding.id else finding.id)
+        if finding.safe_fix or not finding.fixes:
+            terminal.say(f"  {finding.remedy}" + ": dsh-tui doctor --repair" * bool(finding.safe_fix))
+        else:
+            if finding.title:
+                terminal.say(f"  To get the work out first: dsh-tui export {shlex.quote(finding.id or '')} -o .")
+            for fix in finding.fixes:
+                terminal.say(f"  {fix.text}: dsh-tui doctor {name} --fix {fix.name}")
+    faults = sum(finding.stops != "nothing" for finding in findings)
+    terminal.say(f"{plural(faults, 'fault')} found." if faults else "No fault found.", "bold")
+
+
+def run_doctor(context: Context) -> int:
+    arguments, terminal = context.arguments, context.terminal
+    if arguments.fix and len(arguments.ids) != 1:
+        raise BadUsage("--fix is chosen for one session at a time; give its id")
+    repairs = arguments.repair or arguments.fix
+    executor = changing.start(context) if repairs else Executor(context.catalog, context.settings)
+    context.scan()
+    findings, value, refused = _findings(context), {}, False
+    if repairs:
+        choices = _chosen_fix(findings, arguments.fix) if arguments.fix else safe_choices(findings)
+        with locks.scratch(executor.store, arguments.dry_run or not choices) as scratch:
+            outcome = changing.execute(context, executor, plan_repair(executor.guards(), choices, scratch))
+        value, refused = contract.outcome(outcome), bool(outcome.refusals and arguments.ids)
+        if outcome.done and not outcome.dry_run:
+            treated = {each.patient.files.directory for each in findings if each.patient}
+            only = treated | {each.target for each in findings if each.target}
+            remaining = diagnose(executor.catalog.snapshot, executor.store, only)
+            findings = [
+                each
+                for each in remaining
+                if not arguments.ids or (each.patient and each.patient.files.directory in only)
+            ]
+        if not terminal.json:
+            changing.print_outcome(context, outcome)
+            for skip in outcome.refusals:
+                terminal.note(f"not repaired: {skip.id}: {skip.reason}")
+    if terminal.json:
+        terminal.answer(value | {"findings": [contract.finding(each) for each in findings]})
+    else:
+        _print(context, findings)
+    return Refused.status if refused else int(any(finding.stops != "nothing" for finding in findings))

@@ -1,0 +1,162 @@
+"""list, show, status and usage. What only tables need is imported late, so that JSON does not pay for it."""
+
+from datetime import date
+
+import msgspec
+
+from dsh_tui import units
+from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.cli.context import Context
+from dsh_tui.display import contract, figures
+from dsh_tui.dsh.codec import Json
+from dsh_tui.errors import BadUsage
+from dsh_tui.text import one_line
+
+
+def note_skipped(context: Context, snapshot: Snapshot) -> None:
+    for skipped in snapshot.skipped:
+        context.terminal.note(f"skipped {one_line(skipped.path)}: {skipped.reason}")
+
+
+def short_id(session_id: str, length: int = 8) -> str:
+    return session_id.removeprefix("session-")[:length]
+
+
+def _id_length(sessions: list[Session]) -> int:
+    ids = {each.id for each in sessions}
+    return next((n for n in range(8, 64) if len({short_id(each, n) for each in ids}) == len(ids)), 64)
+
+
+def run_list(context: Context) -> None:
+    arguments, terminal, snapshot = context.arguments, context.terminal, context.scan()
+    families, now = snapshot.archived_families if arguments.archived else snapshot.families, units.now()
+    sessions = families.all
+    if arguments.filter:
+        from dsh_tui.catalog.query import Filter
+
+        sessions = Filter(" ".join(arguments.filter), families, now).select(sessions)
+    if terminal.json:
+        newest_first = sorted(sessions, key=lambda each: (-each.last_active, each.id))
+        listed = [contract.session(each, context.prices) for each in newest_first]
+        terminal.answer(
+            {"home": str(snapshot.home.root), "sessions": listed, "skipped": msgspec.to_builtins(snapshot.skipped)}
+        )
+        return
+    from dsh_tui.display import lines, listing
+
+    length = _id_length([*snapshot.live.values(), *snapshot.archived.values()])
+    columns = [
+        lines.Column[listing.Listed]("Id", length, lambda row: [(short_id(row.session.id, length), "muted")]),
+        *listing.session_columns(lambda: now, lambda: context.prices, arguments.archived),
+    ]
+    if sessions:
+        terminal.show(lines.table(columns, listing.rows_of(families, sessions, None), terminal.width))
+    else:
+        where = context.catalog.store.archive if arguments.archived else snapshot.home.sessions
+        terminal.say(f"No session in {where}{' matches' * bool(arguments.filter)}.")
+    counts = [text for text, _ in figures.activity(snapshot.stats)] + figures.holdings(snapshot.stats)
+    terminal.say(" · ".join([f"{len(sessions):,} shown"] * bool(arguments.filter) + counts), "muted")
+    note_skipped(context, snapshot)
+
+
+def run_show(context: Context) -> None:
+    from dsh_tui.catalog.reading import read_report
+
+    terminal, snapshot = context.terminal, context.scan()
+    session = snapshot.find(context.arguments.id)
+    details = read_report(session.files.log)
+    if terminal.json:
+        terminal.answer(contract.full_session(session, details, snapshot, context.prices))
+        return
+    from dsh_tui.display import report
+
+    def how_to(action: str) -> str:
+        return f"run `dsh-tui {action} {context.arguments.id}`"
+
+    subject, width = (
+        report.Subject(session, snapshot, context.prices, details, units.now(), how_to),
+        min(terminal.width, 72),
+    )
+    terminal.show([[(session.title, "bold")], *report.status(subject, width)])
+    sections = (
+        report.health,
+        report.context,
+        report.tokens,
+        report.latency,
+        report.tools_by_tokens,
+        report.tools_by_time,
+    )
+    for section in (*sections, report.cache_misses, report.facts):
+        terminal.show([[], *section(subject, width)])
+
+
+def run_status(context: Context) -> None:
+    stats = context.catalog.refresh().stats
+    if context.terminal.json:
+        context.terminal.answer(stats._asdict())
+    else:
+        parts = [text for text, role in figures.activity(stats) if role != "muted"]
+        context.terminal.say(" · ".join([*parts, f"{stats.active:,} active", units.size(stats.bytes)]))
+
+
+def _as_csv(by: str, rows: list[Json]) -> bytes:
+    import csv
+    import io
+
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    counts = ("input", "cache_read", "cache_write", "output", "reasoning", "total")
+    writer.writerow([by, "sessions", "requests", *counts, "cache_hit", "cost", "currency", "unpriced_tokens"])
+    for row in rows:
+        key = one_line(row["key"])
+        key = f"'{key}" if key.lstrip().startswith(("=", "+", "-", "@")) else key  # or a spreadsheet would run it
+        writer.writerow(
+            [
+                key,
+                row["sessions"],
+                row["requests"],
+                *map(row["tokens"].get, counts),
+                row["cache_hit"],
+                *row["cost"].values(),
+            ]
+        )
+    return text.getvalue().encode()
+
+
+def run_usage(context: Context) -> None:
+    from dsh_tui.catalog.usage import parse_period, usage
+
+    arguments, terminal, today = context.arguments, context.terminal, date.today()
+    if arguments.csv and terminal.json:
+        raise BadUsage("choose either --csv or --json")
+    period = parse_period(arguments.since, arguments.until, today)
+    context.require_settings()
+    snapshot, prices = context.scan(), context.prices
+    result = usage(snapshot, prices, arguments.by, period, today)
+    rows = [contract.usage_group(row, prices) for row in result.rows]
+    for error in snapshot.errors:
+        terminal.note(f"dsh-tui: {error}")
+    if terminal.json:
+        total, previous = (each and contract.usage_group(each, prices) for each in (result.total, result.previous))
+        about = {"by": arguments.by, **period._asdict(), "prices_date": prices.date}
+        terminal.answer(
+            about
+            | {"rows": rows, "total": total, "previous": previous, "skipped": msgspec.to_builtins(snapshot.skipped)}
+        )
+        return
+    if arguments.csv:
+        terminal.write(_as_csv(arguments.by, rows))
+    else:
+        from dsh_tui.display import lines, spending
+
+        columns = spending.usage_columns(arguments.by, prices.currency)
+        terminal.show(
+            [
+                *lines.table(columns, [*result.rows, result.total], terminal.width),
+                [],
+                spending.headline(result, prices.currency),
+            ]
+        )
+        terminal.say(spending.disclaimer(result, prices), "muted")
+    note_skipped(context, snapshot)

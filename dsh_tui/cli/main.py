@@ -1,0 +1,59 @@
+"""The entry point: from arguments to a command, and from its result or failure to an exit status."""
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module
+
+from dsh_tui.cli.arguments import COMMANDS, build_parser
+from dsh_tui.cli.terminal import Terminal
+from dsh_tui.errors import BadUsage, Cancelled, Failure, describe
+
+
+def _dispatch(words: list[str], terminal: Terminal) -> int:
+    arguments = build_parser(words[0] if words else None).parse_args(words)
+    terminal.json = arguments.json
+    if arguments.demo and arguments.command:
+        raise BadUsage("--demo opens the app, and takes no command")
+    from dsh_tui.cli.context import Context
+
+    name = arguments.command or "app"
+    module = import_module(f"dsh_tui.cli.{COMMANDS[name].module if arguments.command else 'launching'}")
+    return getattr(module, f"run_{name}")(Context(arguments, terminal)) or 0
+
+
+def main(words: list[str]) -> int:
+    terminal = Terminal("--json" in words)
+    try:
+        try:
+            return _dispatch(words, terminal)
+        except BrokenPipeError:
+            raise
+        except Failure as failure:
+            return terminal.fail(failure)
+        except OSError as error:
+            return terminal.fail(Failure(describe(error)))
+        except KeyboardInterrupt:
+            terminal.fail(Cancelled("interrupted"))
+            return 130
+        except Exception as error:
+            from dsh_tui.cli.crash import report
+
+            return terminal.fail(Failure(report(error)))
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # the reader has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def run() -> None:
+    words = sys.argv[1:]
+    for name in ("SIGTERM", "SIGHUP"):  # unwind as for Ctrl+C, so that a change is concluded
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    gc.set_threshold(50_000, 20, 20)  # start-up and scans make many objects and next to no cycles
+    status = main(words)
+    gc.freeze()  # spares a last walk over everything at exit
+    sys.exit(status)

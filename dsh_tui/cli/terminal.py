@@ -1,0 +1,106 @@
+"""What a command prints: results on stdout, and notes, progress and errors on stderr."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable
+
+from dsh_tui.errors import Failure
+from dsh_tui.text import clean, one_line
+
+_CODES = {
+    "bold": "1",
+    "muted": "2",
+    "faint": "2",
+    "accent": "36",
+    "good": "32",
+    "fair": "33",
+    "poor": "35",
+    "bad": "31",
+}
+_PIPED_WIDTH = 160
+
+
+class Terminal:
+    def __init__(self, json: bool) -> None:
+        self.json = json
+        self._started = self._shown_at = time.monotonic()
+        self._progress_shown = False
+        self._told = ""
+
+    @property
+    def width(self) -> int:
+        import shutil
+
+        return shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns
+
+    def write(self, content: bytes) -> None:
+        self.clear_progress()
+        sys.stdout.buffer.write(content)
+
+    def answer(self, value: object, error: Failure | None = None) -> None:
+        from dsh_tui.display.contract import encode
+
+        envelope: dict[str, object] = {"ok": error is None}
+        if error:
+            envelope["error"] = {"code": error.code, "message": str(error)}
+        self.write(encode(envelope if value is None else envelope | {"value": value}))
+
+    def show(self, lines: Iterable[list[tuple[str, str]]]) -> None:
+        from dsh_tui.display import glyphs
+
+        coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+        def styled(text: str, role: str) -> str:
+            codes = ";".join(_CODES[each] for each in role.split() if each in _CODES) if coloured else ""
+            return f"\x1b[{codes}m{one_line(text)}\x1b[0m" if codes else one_line(text)
+
+        text = "".join("".join([styled(*span) for span in line]).rstrip() + "\n" for line in lines)
+        if glyphs.chosen("auto") == "ascii":
+            text = text.translate(glyphs.TO_ASCII)
+        self.write(text.encode(sys.stdout.encoding, "replace"))
+        sys.stdout.flush()
+
+    def say(self, text: str, role: str = "") -> None:
+        self.show([[(text, role)]])
+
+    def _to_stderr(self, text: str) -> None:
+        with contextlib.suppress(OSError):  # a terminal that has gone must not stop a change halfway
+            sys.stderr.write(text)
+            sys.stderr.flush()
+
+    def note(self, text: str) -> None:
+        self.clear_progress()
+        self._to_stderr(clean(text) + "\n")
+
+    def fail(self, failure: Failure, value: object = None) -> int:
+        if self.json:
+            self.answer(value, failure)
+        else:
+            self.note(f"dsh-tui: {failure}")
+        return failure.status
+
+    def tell(self, doing: str) -> None:
+        """Progress appears only once the work has proved long, and sparingly where it cannot be overwritten."""
+        now, live = time.monotonic(), sys.stderr.isatty()
+        if now - self._started > 0.4 and now - self._shown_at > (0.1 if live else 2) and doing != self._told:
+            self._to_stderr(f"\r\x1b[K{one_line(doing)[:70]}" if live else f"{one_line(doing)}\n")
+            self._shown_at, self._progress_shown, self._told = now, live, doing
+
+    def progress(self, doing: str) -> Callable[[int, int], None]:
+        return lambda done, total: self.tell(f"{doing}: {done / (total or 1):.0%}")
+
+    def clear_progress(self) -> None:
+        if self._progress_shown:
+            self._to_stderr("\r\x1b[K")
+            self._progress_shown = False
+
+    @property
+    def can_ask(self) -> bool:
+        return sys.stdin.isatty() and sys.stderr.isatty()
+
+    def ask(self, question: str) -> bool:
+        self.clear_progress()
+        self._to_stderr(f"{clean(question)} [y/N] ")
+        return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,0 +1,1 @@
+"""Results as styled lines, shared by the commands and the app."""

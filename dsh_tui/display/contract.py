@@ -1,0 +1,166 @@
+"""The JSON that commands print. Fields may be added; none is renamed or removed."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from dsh_tui import units
+from dsh_tui.catalog.prices import Cost, PriceBook
+from dsh_tui.catalog.session import Session
+from dsh_tui.dsh.codec import Json, dump
+from dsh_tui.projection.spending import Tokens, summed
+from dsh_tui.text import inert_json
+
+if TYPE_CHECKING:
+    from dsh_tui.catalog.alerts import Alert
+    from dsh_tui.catalog.snapshot import Snapshot
+    from dsh_tui.catalog.usage import Group
+    from dsh_tui.cleanup.doctor import Finding
+    from dsh_tui.cleanup.journal import Entry
+    from dsh_tui.cleanup.plan import Outcome, Skip, Subject
+    from dsh_tui.projection.detail import Report
+
+
+def encode(value: object) -> bytes:
+    return inert_json(dump(value)) + b"\n"
+
+
+def tokens(spent: Tokens) -> Json:
+    return {
+        "input": spent.input,
+        "cache_read": spent.cache_read,
+        "cache_write": spent.cache_write,
+        "output": spent.output,
+        "reasoning": spent.reasoning if spent.reasoning_reports else None,
+        "total": spent.total,
+    }
+
+
+def cost(estimate: Cost, prices: PriceBook) -> Json:
+    amount = None if estimate.known is None else round(estimate.amount, 9)
+    return {"amount": amount, "currency": prices.currency, "unpriced_tokens": estimate.unpriced_tokens}
+
+
+def session(each: Session, prices: PriceBook) -> Json:
+    summary, header, health, shelved = each.summary, each.header, each.health, each.shelved
+    return {
+        "id": each.id,
+        "title": each.title,
+        "cwd": header.cwd,
+        "model": summary.model or None,
+        "provider": summary.provider or None,
+        "format": header.format,
+        "path": each.files.log,
+        "bytes": each.files.bytes,
+        "created": units.iso(header.created),
+        "last_active": units.iso(each.last_active),
+        "pinned": each.pinned,
+        "pinned_in_dsh": each.pinned_in_dsh,
+        "hidden": each.hidden,
+        "archived": shelved is not None,
+        "archived_at": units.iso(shelved.time) if shelved else None,
+        "archived_because": shelved.reason if shelved else None,
+        "kind": each.kind,
+        "parent": header.parent,
+        "continues": each.continues,
+        "state": each.state.name,
+        "activity": each.state.activity or None,
+        "problems": [problem.message for problem in each.problems],
+        "tokens": tokens(each.tokens),
+        "compaction_tokens": tokens(each.compaction_tokens),
+        "cost": cost(prices.cost(summary.spending.own.items()), prices),
+        "turns": summary.turns,
+        "steps": summary.steps,
+        "compactions": summary.compactions,
+        "cache_hit": summary.spending.agent.cache_hit,
+        "context": {"used": summary.context.used, "window": summary.window},
+        "health": health
+        and {
+            "score": health.score,
+            "tier": health.tier,
+            "deductions": {"context": health.context, "compactions": health.compactions, "cache": health.cache},
+        },
+    }
+
+
+def full_session(each: Session, report: "Report", snapshot: "Snapshot", prices: PriceBook) -> Json:
+    times, family = report.latency, snapshot.families_of(each).tree(each)
+    steps = [msgspec.structs.asdict(step) | {"started": units.iso(step.started)} for step in report.steps]
+    breaks = [
+        {
+            "turn": miss.turn,
+            "step": miss.step,
+            "tokens": miss.tokens,
+            "cause": miss.cause,
+            "cost": cost(prices.of_breaks(miss), prices),
+        }
+        for miss in report.cache_breaks
+    ]
+    return session(each, prices) | {
+        "latency": {
+            "llm_ms": times.llm_ms,
+            "tool_ms": times.tool_ms,
+            "total_ms": times.llm_ms + times.tool_ms,
+            "first_token_ms": times.first_token_ms,
+            "tokens_per_second": times.tokens_per_second,
+        },
+        "tools": msgspec.to_builtins(report.tools),
+        "family": {
+            "sessions": [member.id for member in family],
+            "tokens": tokens(summed(member.tokens for member in family)),
+            "cost": cost(prices.of(*family), prices),
+        },
+        "cache_misses": {"cost": cost(prices.of_breaks(*report.cache_breaks), prices), "breaks": breaks},
+        "series": {
+            "turns_between_compactions": report.turns_between_compactions,
+            "tool_calls_per_turn": [turn.calls for turn in report.turns],
+            "steps_per_turn": [turn.steps for turn in report.turns],
+            "steps": steps,
+        },
+    }
+
+
+def usage_group(group: "Group", prices: PriceBook) -> Json:
+    return {
+        "key": group.key,
+        "tokens": tokens(group.tokens),
+        "cost": cost(group.cost, prices),
+        "requests": group.tokens.requests,
+        "cache_hit": group.tokens.cache_hit,
+        "sessions": len(group.sessions),
+    }
+
+
+def _changes(done: "list[Subject]", skipped: "list[Skip]") -> Json:
+    return {
+        "done": [
+            {"id": each.id, "title": each.title, "bytes": each.bytes, "reason": each.reason, **each.facts}
+            for each in done
+        ],
+        "skipped": [{"id": each.id, "reason": each.reason, "refused": each.refused} for each in skipped],
+    }
+
+
+def outcome(result: "Outcome") -> Json:
+    value = {"action": result.action, "dry_run": result.dry_run, **_changes(result.done, result.skipped)}
+    value |= {"entry": result.entry, "pending": result.pending, "notes": result.notes}
+    if result.action == "delete":
+        value |= {"detached": result.detached, "workspaces": result.workspaces, "files": result.files}
+    return value
+
+
+def entry(each: "Entry", undone: bool) -> Json:
+    facts = {
+        name: getattr(each, name) for name in ("number", "action", "result", "trigger", "reason", "bytes", "undoes")
+    }
+    return facts | {"time": units.iso(each.time), "undone": undone, **_changes(each.done, each.skipped)}
+
+
+def finding(each: "Finding") -> Json:
+    facts = {name: getattr(each, name) for name in ("id", "code", "path", "cause", "stops", "remedy")}
+    return facts | {"fixes": [fix._asdict() for fix in each.fixes]}
+
+
+def alert(each: "Alert") -> Json:
+    about = {"id": each.session.id, "title": each.session.title, "cwd": each.session.header.cwd}
+    return {"event": each.kind, "time": units.iso(each.time), **about, "message": each.message}

@@ -1,0 +1,220 @@
+"""The session list: which rows it has, in what order, and what each column shows."""
+
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+from dsh_tui import units
+from dsh_tui.catalog.prices import PriceBook
+from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.snapshot import Families
+from dsh_tui.display.figures import money, percent
+from dsh_tui.display.lines import TIER_ROLES, UNKNOWN, Column, Line, bar
+from dsh_tui.projection.state import LIVE, State
+from dsh_tui.text import shorten
+
+_STATES = {  # in order of urgency
+    "waiting": ("◆", "bold poor"),
+    "running": ("●", "accent"),
+    "retrying": ("↻", "fair"),
+    "compacting": ("◐", "accent"),
+    "stuck": ("✕", "bad"),
+    "crashed": ("✕", "bad"),
+    "errored": ("✕", "poor"),
+    "idle": ("○", "good"),
+    "stopped": ("■", "muted"),
+    "closed": (" ", "muted"),
+    "blank": (" ", "muted"),
+}
+_URGENCY = {name: rank for rank, name in enumerate(_STATES)}
+
+
+class Listed(NamedTuple):
+    session: Session
+    members: list[Session]  # those that its figures cover: its whole family while that is folded
+    subagents: int = 0
+    depth: int = 0
+
+    @property
+    def key(self) -> str:
+        return self.session.key
+
+    @property
+    def last_active(self) -> int:
+        return max([each.last_active for each in self.members])
+
+    @property
+    def liveliest(self) -> Session:
+        """A folded family shows the member that most needs looking at."""
+        if len(self.members) == 1:
+            return self.session
+        live = [each for each in self.members if each.state.name in LIVE]
+        return min(live, key=lambda each: each.state.name != "waiting", default=self.session)
+
+
+def by_activity(row: Listed) -> tuple[int, int]:
+    """Working sessions keep their places among themselves, so that rows do not swap at every write."""
+    state = row.liveliest.state.name
+    return (state != "waiting", -row.session.header.created) if state in LIVE else (2, -row.last_active)
+
+
+def rows_of(
+    families: Families,
+    matching: list[Session],
+    unfolded: Collection[str] | None,
+    order: Callable[[Listed], Any] = by_activity,
+    reverse: bool = False,
+) -> list[Listed]:
+    """A match stands at the top level unless it lies under another. With `unfolded` None, only matches are shown."""
+    matched = {each.files.directory for each in matching}
+
+    def level(sessions: list[Session], depth: int) -> list[Listed]:
+        rows, opened = [], set()
+        for session in sessions:
+            tree = families.tree(session) if families.children(session.id) else [session]
+            if len(tree) > 1 and (unfolded is None or session.key in unfolded):
+                opened.add(session.key)
+            rows.append(Listed(session, tree, len(tree) - 1, depth))
+        rows.sort(key=order, reverse=reverse)
+        if not opened:
+            return rows
+        listed = []
+        for row in rows:
+            if row.key not in opened or depth > 50:
+                listed.append(row)
+                continue
+            under = [each for each in families.children(row.session.id) if not is_top(each)]
+            listed.append(row._replace(members=[row.session]))
+            listed += level([each for each in under if unfolded is not None or each.key in matched], depth + 1)
+        return listed
+
+    def is_top(session: Session) -> bool:
+        if not session.header.subagent:
+            return True
+        ancestors = families.ancestors(session)
+        if session.key not in matched:
+            return False
+        in_a_loop = families.parent(ancestors[-1] if ancestors else session) is session
+        return in_a_loop or not any(each.key in matched for each in (ancestors[:1] if unfolded is None else ancestors))
+
+    return level([each for each in matching if is_top(each)], 0)
+
+
+def state_label(state: State, now: int, width: int = 14) -> Line:
+    glyph, role = _STATES[state.name]
+    elapsed = f" {units.age(now - state.since)}" if state.name in LIVE else ""
+    return [(f"{glyph} {shorten(state.activity or state.name, width - 2 - len(elapsed))}", role), (elapsed, "muted")]
+
+
+def age_label(span: int) -> str:
+    """No seconds, so that a quiet screen stays quiet."""
+    return "now" if span < units.MINUTE else units.age(span)
+
+
+def _title(row: Listed) -> Line:
+    session = row.session
+    line: Line = [("  " * (row.depth - 1) + "└ ", "faint")] if row.depth else []
+    if row.subagents:
+        line.append((f"{'▸' if len(row.members) > 1 else '▾'}{row.subagents} ", "accent"))
+    if session.pinned:
+        line.append(("★ " if session.pinned_here else "☆ ", "fair"))
+    if session.problems:
+        line.append(("! ", "bold bad" if session.damaged else "bold fair"))
+    if session.continues:
+        line.append(("↳ ", "accent"))
+    return [*line, (session.title, "muted" if session.hidden or session.state.name == "blank" else "")]
+
+
+def _health(row: Listed) -> Line:
+    health = row.session.health
+    if row.session.state.name == "stuck":
+        return [("stuck", "bold bad")]
+    if health is None:
+        return [UNKNOWN]
+    role = TIER_ROLES[health.tier]
+    return [*bar(health.score / 100, 4, role, " "), (f"{health.score:4}", role)]
+
+
+def _health_order(row: Listed) -> int:
+    session = row.session
+    return -1 if session.state.name == "stuck" else session.health.score if session.health else 101
+
+
+def _context(row: Listed) -> Line:
+    share = row.session.context_share
+    return [UNKNOWN if share is None else (percent(share), "poor" if share >= 0.6 else "")]
+
+
+def session_columns(
+    now: Callable[[], int], prices: Callable[[], PriceBook], archived: bool = False
+) -> list[Column[Listed]]:
+    """Each column's natural order puts first what a user looks for."""
+
+    def tokens(row: Listed) -> int:
+        return sum([each.tokens.total for each in row.members])
+
+    def size(row: Listed) -> int:
+        return sum([each.files.bytes for each in row.members])
+
+    def cost(row: Listed) -> Line:
+        amount = prices().of(*row.members)
+        return [(money(amount, prices().currency), "muted" if amount.known is None else "")]
+
+    def shelved(row: Listed) -> tuple[int, str]:
+        return (row.session.shelved.time, row.session.shelved.reason) if row.session.shelved else (0, "")
+
+    first: Column[Listed] = Column(
+        "State",
+        14,
+        lambda row: state_label(row.liveliest.state, now()),
+        order=lambda row: _URGENCY[row.liveliest.state.name],
+    )
+    if archived:
+        first = Column(
+            "Archived",
+            11,
+            lambda row: [(units.local(shelved(row)[0], "%m-%d %H:%M"), "")],
+            order=lambda row: -shelved(row)[0],
+        )
+    why: Column[Listed] = Column(
+        "Why", 14, lambda row: [(shelved(row)[1], "muted")], grow=2, shed=1, order=lambda row: shelved(row)[1]
+    )
+    return [
+        first,
+        Column("Title", 22, _title, grow=4, order=lambda row: row.session.title.casefold()),
+        *([why] if archived else []),
+        Column(
+            "Project",
+            10,
+            lambda row: [(row.session.project, "muted")],
+            grow=1,
+            shed=5,
+            order=lambda row: row.session.project.casefold(),
+        ),
+        Column(
+            "Model",
+            17,
+            lambda row: [(row.session.summary.model, "muted")],
+            shed=8,
+            order=lambda row: row.session.summary.model,
+        ),
+        Column("Health", 8, _health, True, shed=2, order=_health_order),
+        Column("Ctx", 4, _context, True, shed=4, order=lambda row: -(row.session.context_share or 0)),
+        Column("Tokens", 7, lambda row: [(units.count(tokens(row)), "")], True, shed=3, order=lambda row: -tokens(row)),
+        Column("Cost", 8, cost, True, shed=6, order=lambda row: -prices().of(*row.members).amount),
+        Column(
+            "Size",
+            6,
+            lambda row: [(units.size(size(row)), "muted")],
+            True,
+            shed=2 if archived else 7,
+            order=lambda row: -size(row),
+        ),
+        Column(
+            "Age",
+            4,
+            lambda row: [(age_label(now() - row.last_active), "muted")],
+            True,
+            shed=9 * archived,
+            order=lambda row: -row.last_active,
+        ),
+    ]

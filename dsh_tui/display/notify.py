@@ -1,0 +1,51 @@
+"""Alerts outside the screen: the bell, the terminal's own notifications, and the user's command."""
+
+import os
+import subprocess
+import threading
+from collections.abc import Callable
+
+from dsh_tui.catalog.alerts import Alert
+from dsh_tui.display import contract
+from dsh_tui.errors import describe
+from dsh_tui.settings import Settings
+from dsh_tui.text import one_line, shorten
+
+_COMMAND_SECONDS = 30
+
+
+def alert_text(alert: Alert) -> str:
+    return one_line(f"{shorten(alert.session.title, 60)} {shorten(alert.message, 160)}")
+
+
+def terminal_codes(alert: Alert, settings: Settings) -> str:
+    notification = f"\x1b]9;dsh-tui: {alert_text(alert)}\x07"
+    if os.environ.get("TMUX"):
+        notification = f"\x1bPtmux;\x1b{notification}\x1b\\"
+    return "\x07" * settings.bell + notification * settings.terminal
+
+
+def run_command(alert: Alert, settings: Settings, failed: Callable[[str], None]) -> None:
+    """The command line is the user's alone; log text reaches it only on stdin."""
+
+    def run() -> None:
+        quiet, event = subprocess.DEVNULL, contract.encode(contract.alert(alert))
+        try:
+            subprocess.run(
+                settings.command,
+                shell=True,
+                input=event,
+                stdout=quiet,
+                stderr=quiet,
+                timeout=_COMMAND_SECONDS,
+                check=True,
+            )
+        except subprocess.CalledProcessError as error:
+            failed(f"alerts.command ended with status {error.returncode}")
+        except subprocess.TimeoutExpired:
+            failed(f"alerts.command did not end within {_COMMAND_SECONDS} seconds")
+        except (OSError, ValueError) as error:
+            failed(f"alerts.command could not be run: {describe(error)}")
+
+    if settings.command:
+        threading.Thread(target=run, daemon=True).start()
