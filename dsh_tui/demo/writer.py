@@ -48,6 +48,7 @@ class LogWriter:
         **header: object,
     ) -> None:
         self.id, self.clock, self.cwd, self.format = session_id, clock, cwd, format
+        self.created = clock
         self.directory = sessions / project_key(cwd) / encode_id(session_id)
         self.path = self.directory / log_name(format, compressed)
         self.model, self.provider, self.window = "deepseek-flash", PROVIDER, 1_000_000
