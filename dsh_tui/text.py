@@ -5,6 +5,7 @@ import re
 # C0, DEL, C1, bidi controls, line separators and lone surrogates; tab and newline are dealt with first.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _RAW_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xd8\x9c|\xe2(?:\x80[\x8e\x8f\xa8-\xae]|\x81[\xa6-\xa9])")
+_PLAIN_BYTES = bytes(range(0x7F))
 
 
 def clean(text: str) -> str:
@@ -19,7 +20,7 @@ def clean_keeping_tabs(text: str) -> str:
 
 def inert_json(text: bytes) -> bytes:
     """The same JSON, with the controls that it may hold raw written as escapes."""
-    if text.isascii() and b"\x7f" not in text:
+    if not _RAW_IN_JSON.search(text.translate(None, _PLAIN_BYTES)):  # far quicker than searching all of it
         return text
     return _RAW_IN_JSON.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), text)
 

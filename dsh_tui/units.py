@@ -76,11 +76,11 @@ def age(span: int) -> str:
 
 
 def duration(span: float) -> str:
-    if span < SECOND:
+    if span < SECOND - 0.5:
         return f"{span:.0f}ms"
-    if span < MINUTE:
+    if span < MINUTE - 50:
         return f"{span / SECOND:.1f}s"
-    minutes, seconds = divmod(int(span) // SECOND, 60)
+    minutes, seconds = divmod(max(MINUTE, int(span)) // SECOND, 60)
     return f"{minutes}m {seconds:02}s" if span < HOUR else f"{minutes // 60}h {minutes % 60:02}m"
 
 

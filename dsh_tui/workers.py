@@ -28,7 +28,7 @@ def cores() -> int:
     return min(_MOST_WORKERS, len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
 
 
-def _start_worker() -> None:
+def _start_worker(behind_screen: bool) -> None:
     from multiprocessing import parent_process
 
     def exit_with_parent() -> None:
@@ -38,7 +38,7 @@ def _start_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    if os.name == "posix":
+    if behind_screen and os.name == "posix":
         os.nice(5)  # keys come first
     gc.freeze()  # a collection would copy the pages shared with the parent
     threading.Thread(target=exit_with_parent, daemon=True).start()
@@ -77,20 +77,19 @@ def spread(
     weights = [weight(job) + 4000 for job in jobs]  # opening a file costs as much as reading 4 kB
     batches = list(_batches(jobs, weights))
     alone = threading.active_count() == 1  # else there is a screen, which a long job would hold up
-    if sum(weights) < POOL_FROM_BYTES or (alone and len(batches) < 2):
+    if sum(weights) < POOL_FROM_BYTES or (alone and min(cores(), len(batches)) < 2):
         yield from ([work(job)] for job in jobs)
         return
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
     can_fork = sys.platform == "linux" and alone
-    if (
-        not can_fork and sum(weights[: len(batches[0])]) < POOL_FROM_BYTES
-    ):  # fresh interpreters are slow to start, so have something to show meanwhile
+    first_is_light = sum(weights[: len(batches[0])]) < POOL_FROM_BYTES
+    if first_is_light and not can_fork:  # fresh interpreters are slow to start, so have something to show meanwhile
         yield from ([work(job)] for job in batches.pop(0))
     with redirect_stderr(sys.__stderr__):  # spawning needs a real descriptor, which the app's stderr lacks
         context = multiprocessing.get_context("fork" if can_fork else "spawn")
-        pool = ProcessPoolExecutor(min(cores(), len(batches)), context, _start_worker)
+        pool = ProcessPoolExecutor(min(cores(), len(batches)), context, _start_worker, (not alone,))
         futures = [pool.submit(_run_batch, work, batch) for batch in batches]
     futures.reverse()
     try:

@@ -1,6 +1,8 @@
 """When a session needs its user: worked out from events, once per occurrence."""
 
 from collections.abc import Iterator
+from itertools import chain, compress, repeat
+from operator import is_not
 from typing import NamedTuple
 
 from dsh_tui import units
@@ -20,6 +22,12 @@ class Alert(NamedTuple):
     session: Session
 
 
+def _changed(old: dict[str, Session], new: dict[str, Session]) -> list[Session]:
+    """The catalog keeps its order, so a match by position spares thousands of look-ups on every write."""
+    moved = compress(new.values(), map(is_not, new.values(), chain(old.values(), repeat(None))))
+    return [each for each in moved if old.get(each.key) is not each]
+
+
 class Alerts:
     def __init__(self, started: int) -> None:
         self._started = started
@@ -35,11 +43,12 @@ class Alerts:
         found: list[Alert] = []
         if snapshot.live is not self._seen:
             first, seen = self._seen is None, self._seen or {}
-            for key, session in snapshot.live.items():
-                if seen.get(key) is not session:
-                    found += self._occurrences(session, seen.get(key), first, long_turn)
+            changed = _changed(seen, snapshot.live)
+            for session in changed:
+                found += self._occurrences(session, seen.get(session.key), first, long_turn)
             self._seen = snapshot.live
-            self._waiting = {key: each for key, each in snapshot.live.items() if each.state.name == "waiting"}
+            candidates = filter(None, map(snapshot.live.get, [*self._waiting, *(each.key for each in changed)]))
+            self._waiting = {each.key: each for each in candidates if each.state.name == "waiting"}
         for session in self._waiting.values():
             state = session.state
             if now - state.since >= _GRACE + _LOG_DELAY:
@@ -67,10 +76,14 @@ class Alerts:
                 and ending.took >= long_turn
             ):
                 yield Alert("finished", f"finished a turn of {units.duration(ending.took)}", ending.time, new)
-        if new.state.name == "crashed" and old and old.state.name in LIVE and not old.writer_unseen:
-            yield Alert(
+        if new.state.name == "crashed":
+            crash = Alert(
                 "crashed", "crashed: DSH ended in the middle of a turn", max(new.last_active, self._started), new
             )
+            if old and old.state.name in LIVE and not old.writer_unseen:
+                yield crash
+            elif old is None:  # it may look alive again while a cleanup holds its lock
+                self._told[new.id, crash.kind] = crash.time
         if new.health is None or new.health.score >= HANDOFF_BELOW:
             self._degraded.discard(new.id)
         elif new.id not in self._degraded:

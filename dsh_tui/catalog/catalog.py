@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
@@ -18,7 +18,7 @@ from dsh_tui.catalog.session import Session, Shelved
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.catalog.store import Notes, Spent, Store
 from dsh_tui.dsh import storages
-from dsh_tui.dsh.home import Home, SessionFiles, Skipped, inspect, walk
+from dsh_tui.dsh.home import Home, Inspector, SessionFiles, Skipped, inspect, walk
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.errors import Failure, describe
 from dsh_tui.files import children
@@ -30,7 +30,7 @@ from dsh_tui.workers import Progress, no_progress, spread
 T = TypeVar("T")
 Publish = Callable[[Snapshot], None]
 
-_SAVE_EVERY = 10.0
+_SAVE_EVERY = 5.0
 _PUBLISH_EVERY = 0.25
 
 
@@ -42,6 +42,12 @@ class _Surroundings(Struct, frozen=True):
     notes: Notes
     spent: tuple[Spent, ...]
     errors: tuple[str, ...]
+
+    def marked(self) -> set[tuple[str, str, int]]:
+        """Every mark that shows on a session, as its kind, the id, and its time if it has one."""
+        ids = {"pin": self.pins, "pin in DSH": self.marks.pinned, "hidden": self.marks.hidden}
+        restored = {("restored", session_id, time) for session_id, time in self.notes.restored.items()}
+        return restored | {(mark, session_id, 0) for mark in ids for session_id in ids[mark]}
 
 
 def _cache_key(files: SessionFiles) -> bytes:
@@ -65,8 +71,10 @@ class Catalog:
         self._duplicates: set[str] = set()
         self._records: dict[bytes, records.Record | None] | None = None
         self._unsaved: dict[bytes, bytes] = {}
-        self._saved_at = 0.0
-        self._dirty: set[str] = set()
+        self._saved_at = time.monotonic()
+        self._dirty: set[str] = set()  # the directories whose sessions must be built again
+        self._tidy = False  # whether all that we keep is about files that still exist
+        self._inspector = Inspector()
 
     def refresh(self, progress: Progress = no_progress, publish: Publish | None = None) -> Snapshot:
         """Look at the whole home. It opens only the logs that changed; `publish` gets the rows as they fill in."""
@@ -74,15 +82,20 @@ class Catalog:
             before, shelves, around = self._files, self._shelves, self._around
             self._walk()
             self._around = self._read_surroundings()
-            changed = {key for key, files in self._files.items() if before.get(key) != files}
-            changed |= before.keys() - self._files.keys()
-            self._dirty |= changed | {key for key, shelf in self._shelves.items() if shelves.get(key) != shelf}
+            if self._files != before:
+                gone = before.keys() - self._files.keys()
+                self._inspector.forget(gone)
+                self._dirty |= gone | {key for key, files in self._files.items() if before.get(key) != files}
+                self._tidy = False
+            if self._shelves != shelves:
+                self._dirty |= {key for key, shelf in self._shelves.items() if shelves.get(key) != shelf}
             self._dirty |= self._unreadable.keys()  # permissions can change without a trace in the stamp
-            if around != self._around:
-                self._dirty |= self._files.keys()
-            self._liveness.know(self._files.values(), only_these=True)
+            self._dirty |= self._marked_anew(around)
+            if not self._tidy:
+                self._liveness.know(self._files.values(), only_these=True)
             self._update(before, True, progress, publish)
-            self._forget_missing()
+            self.save(() if self._tidy else self._forget_missing())
+            self._tidy = True
             return self._assemble()
 
     def update(self, directories: Iterable[str] = ()) -> Snapshot:
@@ -91,8 +104,7 @@ class Catalog:
             before = {key: self._files.get(key) for key in directories}
             self._inspect(before)
             self._update(before, False, no_progress, None)
-            if time.monotonic() - self._saved_at > _SAVE_EVERY:
-                self.save()
+            self._save_if_due()
             return self._assemble()
 
     def held(self) -> set[str]:
@@ -105,23 +117,34 @@ class Catalog:
                 self.cache.update(self._unsaved, gone)
             self._unsaved, self._saved_at = {}, time.monotonic()
 
+    def _save_if_due(self) -> None:
+        if time.monotonic() - self._saved_at > _SAVE_EVERY:
+            self.save()
+
     def _walk(self) -> None:
+        look = self._inspector.inspect if self._files else inspect  # a command that looks once has nothing to reuse
         skipped: list[Skipped] = []
-        found = walk(self.home.sessions, skipped)
+        found = walk(self.home.sessions, skipped, look)
         shelves: dict[str, Shelved] = {}
         try:
-            entries = [Path(entry.path) for entry in children(self.store.archive)]
+            entries = [entry.path for entry in children(self.store.archive)]
         except OSError as error:
             entries = []
             skipped.append(Skipped(str(self.store.archive), describe(error)))
         for entry in entries:
-            for files in walk(entry / "sessions", skipped):
+            for files in walk(f"{entry}{os.sep}sessions", skipped, look):
                 found.append(files)
-                shelves[files.directory] = self._shelves.get(files.directory) or self._shelf(entry, files)
-        for files in walk(self.home.pruner_archive, skipped):
+                shelves[files.directory] = self._shelves.get(files.directory) or self._shelf(Path(entry), files)
+        for files in walk(self.home.pruner_archive, skipped, look):
             found.append(files)
             shelves[files.directory] = Shelved(None, _moved_at(files), "archived by dsh-session-pruner")
         self._files, self._shelves, self._skipped = {files.directory: files for files in found}, shelves, skipped
+
+    def _marked_anew(self, earlier: _Surroundings) -> set[str]:
+        """The sessions that were pinned, hidden or restored since, or are no longer."""
+        ids = {session_id for _, session_id, _ in earlier.marked() ^ self._around.marked()}
+        sessions = (*self.snapshot.live.values(), *self.snapshot.archived.values()) if ids else ()
+        return {each.key for each in sessions if each.id in ids}
 
     def _shelf(self, entry: Path, files: SessionFiles) -> Shelved:
         manifest = self.store.read_manifest(entry)
@@ -153,11 +176,13 @@ class Catalog:
                 continue  # the next sweep names it
             if files != self._files.get(directory):
                 self._dirty.add(directory)
+                self._tidy = False
                 if files:
                     self._files[directory] = files
                     self._liveness.know([files], only_these=False)
                 else:
                     del self._files[directory]
+                    self._inspector.forget([directory])
 
     def _update(
         self, before: Mapping[str, SessionFiles | None], search: bool, progress: Progress, publish: Publish | None
@@ -169,18 +194,26 @@ class Catalog:
         self._inspect(affected)  # what a DSH wrote before it let go must be read before its lock counts as free
         self._dirty |= affected
         self._fold_changed(progress, publish)
-        grown = {}
-        for key in self._dirty & self._files.keys() if self.snapshot.scanning is None else ():
-            files, earlier = self._files[key], before.get(key)
-            appended = earlier and earlier.stamp[0] == files.stamp[0] and earlier.stamp[1] < files.stamp[1]
-            if appended and (record := self._record(files)) and record.summary.turn_since is not None:
-                grown[key] = files, record.summary.last_active
-        self._dirty |= self._liveness.explain_writes(grown)
+        if self.snapshot.scanning is None:
+            self._dirty |= self._liveness.explain_writes(dict(self._grown_in_a_turn(before)))
 
-    def _record(self, files: SessionFiles) -> records.Record | None:
+    def _grown_in_a_turn(
+        self, before: Mapping[str, SessionFiles | None]
+    ) -> Iterator[tuple[str, tuple[SessionFiles, int]]]:
+        for key in self._dirty:
+            files, earlier = self._files.get(key), before.get(key)
+            if files and earlier and earlier.stamp[0] == files.stamp[0] and earlier.stamp[1] < files.stamp[1]:
+                record = self._record(files)
+                if record and record.summary.turn_since is not None:
+                    yield key, (files, record.summary.last_active)
+
+    def _cached(self) -> dict[bytes, records.Record | None]:
         if self._records is None:
             self._records = {key: records.decode(value) if value else None for key, value in self.cache.load().items()}
-        return self._records.get(_cache_key(files))
+        return self._records
+
+    def _record(self, files: SessionFiles) -> records.Record | None:
+        return self._cached().get(_cache_key(files))
 
     def _fold_changed(self, progress: Progress, publish: Publish | None) -> None:
         stale = []
@@ -189,31 +222,36 @@ class Catalog:
                 record = self._record(files)
                 if record is None or record.stamp != files.stamp or record.error:
                     stale.append(files)
-        if not stale or self._records is None:
+        if not stale:
             return
         stale.sort(key=lambda files: -files.stamp[2])
         jobs = [records.job_for(files.log, files.stamp, self._record(files)) for files in stale]
-        done, published = 0, 0.0
+        done, next_publish = 0, 0.0
         with closing(spread(records.fold, jobs, lambda job: job.unread)) as results:
             for values in results:
-                for files, value in zip(stale[done:], values, strict=False):
-                    self._records[_cache_key(files)] = records.decode(value)
-                    self._unsaved[_cache_key(files)] = value
-                    self._dirty.add(files.directory)
+                for files, value in zip(stale[done : done + len(values)], values, strict=True):
+                    self._keep(files, value)
                 done += len(values)
+                self._save_if_due()  # so that a scan that is cut short was not in vain
                 progress(done, len(jobs))
-                if publish and done < len(jobs) and time.monotonic() - published > _PUBLISH_EVERY:
+                if publish and done < len(jobs) and time.monotonic() > next_publish:
                     publish(self._assemble(scanning=(done, len(jobs))))
-                    published = time.monotonic()
+                    next_publish = time.monotonic() + _PUBLISH_EVERY
 
-    def _forget_missing(self) -> None:
-        if self._records is None:
-            self._records = dict.fromkeys(self.cache.load())
-        gone = self._records.keys() - {_cache_key(files) for files in self._files.values()}
+    def _keep(self, files: SessionFiles, value: bytes) -> None:
+        key = _cache_key(files)
+        record = self._cached()[key] = records.decode(value)
+        if not record.error:
+            self._unsaved[key] = value
+        self._dirty.add(files.directory)
+
+    def _forget_missing(self) -> set[bytes]:
+        cached = self._cached()
+        gone = cached.keys() - map(_cache_key, self._files.values())
         for key in gone:
-            del self._records[key]
+            del cached[key]
             self._unsaved.pop(key, None)
-        self.save(gone)
+        return gone
 
     def _assemble(self, scanning: tuple[int, int] | None = None) -> Snapshot:
         old, around = self.snapshot, self._around
@@ -221,10 +259,9 @@ class Catalog:
         if self._dirty:
             live, archived = dict(live), dict(archived)
             self._rebuild(live, archived)
-            live, archived = (
-                (old.live if live == old.live else live),
-                (old.archived if archived == old.archived else archived),
-            )
+            # What did not change keeps its identity, which is how the screen knows not to draw it again.
+            live = old.live if live == old.live else live
+            archived = old.archived if archived == old.archived else archived
         skipped = (*self._skipped, *self._unreadable.values())
         processes = self._liveness.processes
         new = Snapshot(
@@ -256,10 +293,14 @@ class Catalog:
             else:
                 sessions.pop(key, None)
         if members_changed:
-            duplicates = {each for each, count in Counter([each.id for each in live.values()]).items() if count > 1}
-            changed, self._duplicates = duplicates ^ self._duplicates, duplicates
-            for each in [each for each in live.values() if each.id in changed] if changed else ():
-                live[each.key] = self._build(each.files) or each
+            self._flag_duplicates(live)
+
+    def _flag_duplicates(self, live: dict[str, Session]) -> None:
+        counts = Counter([each.id for each in live.values()])
+        duplicates = {session_id for session_id, count in counts.items() if count > 1}
+        changed, self._duplicates = duplicates ^ self._duplicates, duplicates
+        for each in [each for each in live.values() if each.id in changed]:
+            live[each.key] = self._build(each.files) or each
 
     def _build(self, files: SessionFiles) -> Session | None:
         record = self._record(files)

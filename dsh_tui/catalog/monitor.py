@@ -77,17 +77,22 @@ class Monitor:
         except OSError:
             return []
 
+    def _held(self) -> set[str]:
+        return {key for key in self._catalog.held() if key in self._catalog.snapshot.live}
+
     def _recent(self) -> set[str]:
         live = self._catalog.snapshot.live
         recent = heapq.nlargest(_WATCHED_SESSIONS, live.values(), lambda each: each.files.stamp[2])
-        return {each.key for each in recent} | (self._catalog.held() & live.keys())
+        return {each.key for each in recent} | self._held()
+
+    def _outer(self) -> set[str]:
+        return {*filter(os.path.isdir, [self._root, *self._record_directories]), *self._directories(self._root)}
 
     def _paths(self) -> set[str]:
         projects = self._directories(self._root)
         live = self._catalog.snapshot.live
         without_log = [each for project in projects for each in self._directories(project) if each not in live]
-        outer = [self._root, *self._record_directories]
-        return {*filter(os.path.isdir, outer), *projects}.union(self._recent(), without_log[-_WATCHED_SESSIONS:])
+        return self._outer().union(self._recent(), without_log[-_WATCHED_SESSIONS:])
 
     def _changes(self, paths: set[str]) -> Iterator[set[str]]:
         """Batches of changed paths, and an empty one at each tick."""
@@ -126,14 +131,16 @@ class Monitor:
             elif self.notice:
                 changed |= {key for key, each in self._catalog.snapshot.live.items() if each.summary.turn_since}
             directories = self._sessions_in(changed)
-            wanted = directories | {path for path in changed if os.path.dirname(path) == self._root}
-            if changed & self._records or self._sweep_is_due():
+            projects = {path for path in changed if os.path.dirname(path) == self._root and not path.endswith(SEGMENTS)}
+            wanted = directories | projects
+            if changed & self._records or not all(map(os.path.exists, projects)) or self._sweep_is_due():
+                before = self._catalog.snapshot.live
                 self._sweep()
-                wanted |= self._paths()
+                wanted |= self._outer() if self._catalog.snapshot.live is before else self._paths()
             elif directories or time.monotonic() - self._polled_at > _LOCKS_EVERY:
                 self._catalog.update(directories)
                 self._polled_at = time.monotonic()
-                wanted |= self._catalog.held()
+                wanted |= self._held()
             self._announce()
             self._settings.reload()
             self._tick()

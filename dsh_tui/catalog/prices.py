@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
@@ -34,7 +34,7 @@ class Cost(Struct, gc=False):
         self.unpriced_tokens += other.unpriced_tokens
 
 
-class _Rates(NamedTuple):
+class _Rates(Struct, frozen=True, gc=False):
     hit: float
     miss: float
     output: float
@@ -53,7 +53,7 @@ class PriceBook:
         self._holidays = {*table["holidays"], *chosen.holidays}
         self._own = sorted(chosen.prices, key=lambda price: (price.provider != "*", price.since))[::-1]
         self._listed = sorted(settings.parse_prices(table["prices"]), key=lambda price: -price.since)
-        self._rates: dict[Bucket, _Rates | None] = {}
+        self._candidates, self._rates_at = cache(self._prices_for), cache(self._look_up)
 
     def _is_peak(self, time: int) -> bool:
         table = _table()
@@ -62,32 +62,28 @@ class PriceBook:
         day = date.fromordinal(_EPOCH + (time + _BEIJING) // DAY)
         return day < table["days_off_since"] or (day.weekday() < 5 and day not in self._holidays)
 
+    def _prices_for(self, provider: str, model: str) -> list[settings.Price]:
+        """In order of precedence."""
+        own = [each for each in self._own if each.provider in ("*", provider) and getattr(each, self.currency.lower())]
+        listed = self._listed if provider in _table()["providers"] else []  # a gateway sets prices of its own
+        return [each for each in (*own, *listed) if each.model == model]
+
     def _look_up(self, bucket: Bucket) -> _Rates | None:
-        currency = self.currency.lower()
-        candidates = [each for each in self._own if each.provider in ("*", bucket.provider) and getattr(each, currency)]
-        if bucket.provider in _table()["providers"]:  # a gateway sets prices of its own for the same model
-            candidates += self._listed
-        for price in candidates:
-            if price.model == bucket.model and price.since <= bucket.time:
-                if (rates := getattr(price, currency)) is None:
+        for price in self._candidates(bucket.provider, bucket.model):
+            if price.since <= bucket.time:
+                if (rates := getattr(price, self.currency.lower())) is None:
                     return None
                 factor = (price.peak if self._is_peak(bucket.time) else 1) / 1e6
                 write = rates[3 if len(rates) > 3 else 1]
                 return _Rates(rates[0] * factor, rates[1] * factor, rates[2] * factor, write * factor)
         return None
 
-    def _rates_at(self, bucket: Bucket) -> _Rates | None:
-        if bucket not in self._rates:
-            self._rates[bucket] = self._look_up(bucket)
-        return self._rates[bucket]
-
     def cost(self, spending: Iterable[tuple[Bucket, Tokens]]) -> Cost:
         cost = Cost()
         for bucket, tokens in spending:
             if rates := self._rates_at(bucket):
-                hit, miss, output, write = rates
-                cost.amount += hit * tokens.cache_read + miss * tokens.input + output * tokens.output
-                cost.amount += write * tokens.cache_write
+                cost.amount += rates.hit * tokens.cache_read + rates.miss * tokens.input
+                cost.amount += rates.output * tokens.output + rates.write * tokens.cache_write
                 cost.priced_tokens += tokens.total
             else:
                 cost.unpriced_tokens += tokens.total

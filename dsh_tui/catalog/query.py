@@ -15,9 +15,24 @@ Test = Callable[[Session], bool]
 
 _LONGEST = 2000
 _TERM = re.compile(r'([-!]?)(?:([A-Za-z]+)(:?[<>]=?|:?=|:))?(?:"([^"]*)"?|(\S*))')
+_LOOSE_RELATION = re.compile(
+    r"(?<![^\s!-])(state|kind|is|project|model|age|size|tokens|health|context) *([:：]?[<>]=?|[:：])"
+    r"(?: +(?![!-]|[a-z]{2,} *[:：<>]))?",  # unless another term follows
+    re.IGNORECASE,
+)
+_LOOSE_AMOUNT = re.compile(
+    r"(?<=[<>=])[\d.]+(?:,\d{3})*(?: +(?:[kmgt]i?b|[kmshdw]|(?:second|minute|hour|day|week|month|year)s?)(?!\S))?",
+    re.IGNORECASE,
+)
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _STATES = get_args(state.Name)
 _TIERS = [name for _, name in health.TIERS]
+
+
+def _tightened(text: str) -> str:
+    """People also type `size > 10 MB`, `tokens>1,000,000`, and a Chinese keyboard's colon."""
+    text = _LOOSE_RELATION.sub(lambda found: found[1] + found[2].replace("：", ":"), text)
+    return _LOOSE_AMOUNT.sub(lambda found: re.sub("[, ]", "", found[0]), text)
 
 
 def _percent(text: str) -> float:
@@ -52,7 +67,7 @@ class Filter:
             "health": (_percent, lambda s: s.health.score if s.health else None),
             "context": (_percent, lambda s: None if s.context_share is None else 100 * s.context_share),
         }
-        terms = [term for term in _TERM.finditer(text.replace("：", ":")) if term[0]]
+        terms = [term for term in _TERM.finditer(_tightened(text)) if term[0]]
         self._tests = [(test, bool(term[1])) for term in terms if (test := self._term(term))]
 
     def select(self, sessions: list[Session]) -> list[Session]:
@@ -66,9 +81,10 @@ class Filter:
         if field not in (*self._amounts, "state", "kind", "is", "project", "model"):
             word = f"{field}{term[3] or ''}{value}"
             return self._word(word) if word else None
-        if not value:
+        values = [value] if relation in _COMPARE else re.split("[,，]", value)
+        options = [self._field(field, relation, each) for each in values if each]
+        if not options:
             return None
-        options = [self._field(field, relation, each) for each in value.split(",") if each]
         return options[0] if len(options) == 1 else lambda s: any(test(s) for test in options)
 
     def _word(self, word: str) -> Test:

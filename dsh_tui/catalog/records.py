@@ -41,7 +41,7 @@ def fold(job: Job) -> bytes:
         record = decode(job.earlier) if job.earlier else None
         if record is None or not reader.continues(job.log, record.cursor):
             record = Record(job.stamp, reader.Cursor(), summary.Summary())
-        for rows in reader.read_rows(job.log, record.cursor, summary.READS):
+        for rows in summary.cheapest_pieces(reader.read_rows(job.log, record.cursor, summary.READS)):
             record.summary.feed(rows)
         record.stamp = job.stamp
         return encode(record)

@@ -44,6 +44,7 @@ def _decompressor() -> zstandard.ZstdDecompressor:
     """One per thread: making one costs more than reading a small log."""
     if not hasattr(_local, "decompressor"):
         _local.decompressor = zstandard.ZstdDecompressor()
+        bytes(2 * _TEXT_BYTES)  # once glibc has freed a block this large, it stops mapping each one afresh
     return _local.decompressor  # type: ignore[no-any-return]
 
 

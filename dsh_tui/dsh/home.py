@@ -1,7 +1,11 @@
 """Where DSH keeps things, and what is there."""
 
+import math
 import os
 import re
+import time
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,6 +16,7 @@ from dsh_tui.files import children, tree_size
 LOCK_NAME = "session.lock"
 LOG_NAME = re.compile(r"session(?:\.v([1-9][0-9]{0,5}))?\.jsonl(\.zstd)?")
 SEGMENTS = ".segments"  # the SQLite backend's directory, which is no project
+_COARSEST_CLOCK = 2 * 10**9 if os.name == "posix" else math.inf  # on Windows, ctime is the time of creation
 
 Stamp = tuple[int, int, int]
 """Inode, size and modification time: equal stamps mean that a file has not changed."""
@@ -84,6 +89,7 @@ def log_name(generation: int, compressed: bool = True) -> str:
     return f"session{f'.v{generation}' if generation else ''}.jsonl{'.zstd' if compressed else ''}"
 
 
+@lru_cache(64)
 def generation_of(name: str) -> int | None:
     found = LOG_NAME.fullmatch(name)
     return int(found[1] or 0) if found else None
@@ -130,7 +136,44 @@ def inspect(directory: str) -> SessionFiles | None:
     return SessionFiles(directory, log, generation, stamp, total, lock_inode, tuple([path for _, path, _ in logs]))
 
 
-def walk(root: Path | str, skipped: list[Skipped]) -> list[SessionFiles]:
+def _in_place_of_a_log(directory: str) -> str | None:
+    """A lock or a temporary file alone is normal, before a session's first write."""
+    for entry in children(directory):
+        if entry.is_dir():
+            return "holds directories, not a log"
+        if ".jsonl" in entry.name.lower() and not entry.name.endswith(".tmp"):
+            return f"holds {entry.name}, which DSH does not take for a log"
+    return None
+
+
+class Inspector:
+    """`inspect` for sweeps, at a third of its cost: a directory that has not changed is not listed again."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, tuple[int, SessionFiles]] = {}
+
+    def inspect(self, directory: str) -> SessionFiles | None:
+        try:
+            changed = os.stat(directory).st_ctime_ns
+            seen = self._seen.get(directory)
+            if seen and seen[0] == changed and stamp_of(seen[1].log) == seen[1].stamp:
+                return seen[1]
+        except FileNotFoundError:
+            return None
+        settled = time.time_ns() - changed > _COARSEST_CLOCK  # else a second change could leave the same time
+        files = inspect(directory)
+        if files and settled and files.bytes == files.stamp[1]:  # any other file could grow unseen
+            self._seen[directory] = changed, files
+        return files
+
+    def forget(self, directories: Iterable[str]) -> None:
+        for directory in directories:
+            self._seen.pop(directory, None)
+
+
+def walk(
+    root: Path | str, skipped: list[Skipped], inspect: Callable[[str], SessionFiles | None] = inspect
+) -> list[SessionFiles]:
     """Every session under a sessions root. What cannot be read as one is added to `skipped`."""
 
     def listing(directory: Path | str) -> list[os.DirEntry[str]]:
@@ -141,9 +184,16 @@ def walk(root: Path | str, skipped: list[Skipped]) -> list[SessionFiles]:
             return []
 
     def is_directory(entry: os.DirEntry[str]) -> bool:
-        if not entry.is_dir() and entry.name.endswith((".jsonl", ".jsonl.zstd")):
-            skipped.append(Skipped(entry.path, "a log outside a session directory"))
-        return entry.is_dir()
+        try:
+            if entry.is_dir():
+                return True
+            if entry.name.endswith((".jsonl", ".jsonl.zstd")):
+                skipped.append(Skipped(entry.path, "a log outside a session directory"))
+            elif entry.is_symlink():
+                entry.stat()  # one that leads nowhere may be a project on a disk that is not mounted
+        except OSError as error:
+            skipped.append(Skipped(entry.path, error.strerror or describe(error)))
+        return False
 
     found = []
     for project in filter(is_directory, listing(root)):
@@ -154,8 +204,8 @@ def walk(root: Path | str, skipped: list[Skipped]) -> list[SessionFiles]:
             try:
                 if files := inspect(entry.path):
                     found.append(files)
-                elif any(child.is_dir() for child in children(entry.path)):
-                    skipped.append(Skipped(entry.path, "holds directories, not a log"))
+                elif reason := _in_place_of_a_log(entry.path):
+                    skipped.append(Skipped(entry.path, reason))
             except OSError as error:
                 skipped.append(Skipped(entry.path, error.strerror or describe(error)))
     return found

@@ -12,7 +12,9 @@ from dsh_tui.dsh.codec import ANY, Malformed, decode
 ENVELOPE = re.compile(rb'\{"type":"([^"\\]{1,200})","seq0?":(\d{1,15}),"time0?":(\d{1,14}),"data":')
 """How DSH begins every event. `canonical` brings other spellings to it."""
 
-_SHAPE_ERRORS = (Malformed, msgspec.ValidationError, LookupError, TypeError, AttributeError, ValueError, RecursionError)
+_SHAPE_ERRORS = (
+    ValueError, msgspec.ValidationError, LookupError, TypeError, AttributeError, RecursionError, OverflowError,
+)  # fmt: skip
 _Moment = Annotated[float, Meta(ge=0, lt=10**14)]
 
 
@@ -52,7 +54,7 @@ def canonical(line: bytes) -> bytes:
         keys = ("seq0", "time0") if "seq0" in row else ("seq", "time")
         head = {"type": row["type"], **{key: int(row[key]) for key in keys}, "data": row.get("data", {})}
         text = msgspec.json.encode(head | {key: value for key, value in row.items() if key not in head}) + b"\n"
-    except (*_SHAPE_ERRORS, OverflowError):
+    except _SHAPE_ERRORS:
         text = b""
     if not ENVELOPE.match(text):
         raise Malformed("not an event")
@@ -78,9 +80,12 @@ class _Header(Struct, rename="camel"):
     is_seeded: bool | None = None
 
 
+_HEADER = msgspec.json.Decoder(_Header, strict=False)
+
+
 def parse_header(line: bytes) -> events.Header | None:
     try:
-        row = decode(msgspec.json.Decoder(_Header), line)
+        row = decode(_HEADER, line)
     except Malformed:
         return None
     if row.type != "session":

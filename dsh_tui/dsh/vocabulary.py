@@ -16,6 +16,7 @@ NEWEST_FORMAT = 4
 Builder = Callable[[bytes], Any]
 
 _EMPTY_LIST = Raw(b"[]")
+_ITEMS = msgspec.json.Decoder(list[Raw])
 _MADE_UP = ("TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
 
 
@@ -115,15 +116,26 @@ def _message(line: bytes) -> tuple[_MessageData, tuple[e.Block, ...], e.Surface]
     return data, blocks, "append" if operation == "append" else "replace" if operation else "none"
 
 
+def _answer_head(line: bytes) -> _AnswerData | None:
+    """Most of an answer is its stream, or the seqs of its chunks. DSH writes those last, after the usage."""
+    end = line.find(b"}", line.find(b',"usage":{')) + 1
+    try:
+        data: _AnswerData = _decoder(_AnswerData).decode(line[:end] + b"}}").data
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return None
+    return data if data.usage and data.message and data.turn and data.step else None
+
+
 def _answer(line: bytes) -> e.Answer:
-    data = decode(_decoder(_AnswerData), line).data
+    data = _answer_head(line) or decode(_decoder(_AnswerData), line).data
     usage = data.usage or _usage(streams.last_usage(decode(ANY, data.stream)))
     route = (data.message and data.message.source) or _Route()
     return e.Answer(data.turn, data.step, usage, route.provider, route.model)
 
 
 def _first_token(stream: Raw) -> int | None:
-    return streams.first_token(decode(ANY, item) for item in decode(_decoder(list[Raw]), b'{"data":%b}' % stream).data)
+    """Item by item, since it is nearly always in the second."""
+    return streams.first_token(decode(ANY, item) for item in decode(_ITEMS, stream))
 
 
 def reply(line: bytes) -> e.Reply:

@@ -19,8 +19,9 @@ def _units(text: str) -> int:
 
 
 def block_price(block: e.Block) -> int:
-    quarters = (_units(block.text) + 3) // 4 + (_units(block.name) + 3) // 4
-    return quarters + sum(map(block_price, block.inner)) + _OVERHEAD
+    if block.inner:
+        return sum(map(block_price, block.inner)) + _OVERHEAD
+    return (_units(block.text) + 3) // 4 + (_units(block.name) + 3) // 4 + _OVERHEAD
 
 
 def price(message: e.Message) -> int:

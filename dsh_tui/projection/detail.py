@@ -1,6 +1,8 @@
 """The fold behind a session's full report: latency, steps, tools and the series of the charts."""
 
+from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 from msgspec import Struct, structs
 
@@ -9,7 +11,7 @@ from dsh_tui.dsh.rows import Row
 from dsh_tui.projection import summary
 from dsh_tui.projection.context import block_price
 from dsh_tui.projection.health import health_of
-from dsh_tui.projection.spending import SLOT, Bucket, CacheBreak
+from dsh_tui.projection.spending import CacheBreak
 from dsh_tui.units import MINUTE, age
 
 READS = summary.READS | {e.Fragment}
@@ -120,50 +122,51 @@ class Detail:
             if row.kind is e.StepEnd:  # the charts read the same figures as the list, as they stood here
                 self.summary.feed(rows[fed:index])
                 fed = index
-            self._take(row)
+            if (handler := _HANDLERS.get(row.kind)) and (event := row.event()) is not None:
+                handler(self, event, row)
         self.summary.feed(rows[fed:])
 
-    def _take(self, row: Row) -> None:
-        event, step = row.event(), self._open
-        match event:
-            case e.Fragment() | e.Attempt():
-                self._saw_token(event.first_token)
-            case e.ToolCall():
-                self._call(event, row.time)
-            case e.ToolResult() if event.surface != "replace":
-                self._result(event, row.time)
-            case e.Answer():
-                self._answer(event, row)
-            case e.StepStart():
-                self._start_step(event, row)
-            case e.StepEnd() if step:
-                health = health_of(self.summary)
-                step.ms, step.context = max(0, row.time - step.started), self.summary.context.used
-                step.health, self._open = health.score if health else None, None
-            case e.TurnEnd():
-                self._calls.clear()
-                self._open = None
-            case e.Retry() if step:
-                step.retries += 1
-            case e.ApprovalAsked():
-                self._approvals[event.id] = event.call_id, row.time
-            case e.ApprovalDecided() if event.id in self._approvals:
-                call_id, asked = self._approvals.pop(event.id)
-                if call := self._calls.get(call_id or ""):
-                    call.waited += max(0, row.time - asked)
-            case e.Compaction():
-                self._turns_at_compactions.append(len(self._turns))
-                self._fresh_compactions += 1
-                self._cause = "compaction"
-            case e.Prune():
-                self._prunes += 1
-                self._cause = self._cause or "pruned tool results"
-            case e.RequestHeader():
-                if self._request and (event.model, event.tools) != (self._request.model, self._request.tools):
-                    self._cause = "changed model" if event.model != self._request.model else "changed tool set"
-                self._request = event
-            case e.Cut():
-                self._breaks.clear()
+    def _fragment(self, event: e.Fragment | e.Attempt, row: Row) -> None:
+        self._saw_token(event.first_token)
+
+    def _end_step(self, event: e.StepEnd, row: Row) -> None:
+        if step := self._open:
+            health = health_of(self.summary)
+            step.ms, step.context = max(0, row.time - step.started), self.summary.context.used
+            step.health, self._open = health.score if health else None, None
+
+    def _end_turn(self, event: e.TurnEnd, row: Row) -> None:
+        self._calls.clear()
+        self._open = None
+
+    def _retry(self, event: e.Retry, row: Row) -> None:
+        if self._open:
+            self._open.retries += 1
+
+    def _asked(self, event: e.ApprovalAsked, row: Row) -> None:
+        self._approvals[event.id] = event.call_id, row.time
+
+    def _decided(self, event: e.ApprovalDecided, row: Row) -> None:
+        call_id, asked = self._approvals.pop(event.id, (None, 0))
+        if call_id and (call := self._calls.get(call_id)):
+            call.waited += max(0, row.time - asked)
+
+    def _compaction(self, event: e.Compaction, row: Row) -> None:
+        self._turns_at_compactions.append(len(self._turns))
+        self._fresh_compactions += 1
+        self._cause = "compaction"
+
+    def _prune(self, event: e.Prune, row: Row) -> None:
+        self._prunes += 1
+        self._cause = self._cause or "pruned tool results"
+
+    def _request_header(self, event: e.RequestHeader, row: Row) -> None:
+        if self._request and (event.model, event.tools) != (self._request.model, self._request.tools):
+            self._cause = "changed model" if event.model != self._request.model else "changed tool set"
+        self._request = event
+
+    def _cut(self, event: e.Cut, row: Row) -> None:
+        self._breaks.clear()
 
     def _start_step(self, event: e.StepStart, row: Row) -> None:
         self._open = Step(row.seq, event.turn, event.step, row.time, compactions=self._fresh_compactions)
@@ -201,25 +204,25 @@ class Detail:
         if missed >= max(_LEAST_BREAK, reusable // 10):
             pause = step.started - self._last_answer
             cause = self._cause or (f"a pause of {age(pause)}" if pause >= _LONG_PAUSE else None)
-            bucket = Bucket(time - time % SLOT, event.provider, event.model)
+            bucket = self.summary.bucket_of(event, time)
             self._breaks.append(CacheBreak(step.turn, step.step, missed, cause, bucket))
         self._last_prompt, self._last_answer, self._cause = usage.prompt, time, None
 
-    def _call(self, event: e.ToolCall, time: int) -> None:
+    def _call(self, event: e.ToolCall, row: Row) -> None:
         tool = self._tools.get(event.name) or self._tools.setdefault(event.name, ToolUse(event.name))
         tool.calls += 1
-        self._calls[event.call_id] = _Call(tool, time)
+        self._calls[event.call_id] = _Call(tool, row.time)
         if not isinstance(event, e.NestedCall):
             tool.tokens += block_price(e.Block("tool-call", event.arguments, event.name))
         if self._open:
             self._open.tools += (tool.name,)
             self._turns[-1].calls += 1
 
-    def _result(self, event: e.ToolResult, time: int) -> None:
-        call = self._calls.pop(event.call_id, None)
+    def _result(self, event: e.ToolResult, row: Row) -> None:
+        call = None if event.surface == "replace" else self._calls.pop(event.call_id, None)
         if call is None:
             return
-        took = max(0, time - call.time)
+        took = max(0, row.time - call.time)
         if not isinstance(event, e.NestedResult):
             self._latency.tool_ms += took
             call.tool.tokens += sum(map(block_price, event.blocks))
@@ -228,3 +231,24 @@ class Detail:
         call.tool.errors += event.failed
         if self._open:
             self._open.errors += event.failed
+
+
+_HANDLERS: dict[type[e.Event], Callable[[Detail, Any, Row], None]] = {
+    e.Fragment: Detail._fragment,
+    e.Attempt: Detail._fragment,
+    e.Answer: Detail._answer,
+    e.ToolCall: Detail._call,
+    e.NestedCall: Detail._call,
+    e.ToolResult: Detail._result,
+    e.NestedResult: Detail._result,
+    e.StepStart: Detail._start_step,
+    e.StepEnd: Detail._end_step,
+    e.TurnEnd: Detail._end_turn,
+    e.Retry: Detail._retry,
+    e.ApprovalAsked: Detail._asked,
+    e.ApprovalDecided: Detail._decided,
+    e.Compaction: Detail._compaction,
+    e.Prune: Detail._prune,
+    e.RequestHeader: Detail._request_header,
+    e.Cut: Detail._cut,
+}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from dsh_tui.dsh.events import Usage
 
@@ -35,13 +35,15 @@ class Tokens(Struct, array_like=True, gc=False):
         return self.cache_read / prompt if prompt else None
 
     def add(self, other: "Tokens", sign: int = 1) -> None:
-        self.input += sign * other.input
-        self.cache_read += sign * other.cache_read
-        self.cache_write += sign * other.cache_write
-        self.output += sign * other.output
-        self.reasoning += sign * other.reasoning
-        self.reasoning_reports += sign * other.reasoning_reports
-        self.requests += sign * other.requests
+        if sign != 1:
+            other = Tokens(*[sign * count for count in structs.astuple(other)])
+        self.input += other.input
+        self.cache_read += other.cache_read
+        self.cache_write += other.cache_write
+        self.output += other.output
+        self.reasoning += other.reasoning
+        self.reasoning_reports += other.reasoning_reports
+        self.requests += other.requests
 
 
 def tokens_of(usage: Usage) -> Tokens:
@@ -87,27 +89,33 @@ class Spending(Struct, array_like=True, gc=False):
 
     def sample(self, turn: int, step: int, usage: Usage, bucket: Bucket, answered: bool) -> None:
         """Format 0 reports each request twice, and not always as neighbours."""
-        tokens, kept = tokens_of(usage), []
+        tokens, kept, replaced = tokens_of(usage), [], None
         for earlier in self.recent:
             if earlier.step == step and earlier.turn == turn:
-                self._take_back(earlier)
+                replaced = earlier
             elif not earlier.answered:
                 kept.append(earlier)
         kept.append(_Counted(turn, step, tokens, bucket, answered))
         self.recent = kept[-_MOST_OPEN_SAMPLES:]
+        if replaced:
+            if replaced.tokens == tokens and replaced.bucket == bucket:
+                return
+            self._take_back(replaced)
         self.agent.add(tokens)
         self.charge(bucket, tokens)
 
-    def charge(self, bucket: Bucket, tokens: Tokens) -> None:
+    def charge(self, bucket: Bucket, tokens: Tokens, sign: int = 1) -> None:
         total = self.own.get(bucket)
         if total is None:
             total = self.own[bucket] = Tokens()
-        total.add(tokens)
+        total.add(tokens, sign)
 
     def _take_back(self, counted: _Counted) -> None:
         self.agent.add(counted.tokens, -1)
         if counted.bucket:
-            self.own[counted.bucket].add(counted.tokens, -1)
+            self.charge(counted.bucket, counted.tokens, -1)
+            if self.own[counted.bucket] == Tokens():
+                del self.own[counted.bucket]
 
     def new_attempt(self, turn: int, step: int | None = None) -> None:
         """What is reported from now on for this step, or this whole turn, is another request."""

@@ -1,6 +1,6 @@
 """The fold behind a row of the list. It is small enough to cache, and every other view builds on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct, field
@@ -16,6 +16,7 @@ HANDOFF_MARK = "It is the handoff of session "
 """Ends the first prompt of a reopened session, so that the log itself links the two however it was started."""
 
 _LONGEST_TEXT = 500
+_MOST_CARRIED_BYTES = 4 << 20
 # Loading or renaming a session also appends to its log, and is no activity.
 _ACTIVITY = (context.READS | pending.READS | {e.CompactionStart, e.CompactionEnd, e.Command}) - {
     e.SystemMessage,
@@ -70,6 +71,10 @@ class Summary(Struct, array_like=True, gc=False):
         self.context.feed(rows)
         self.pending.feed(rows)
 
+    def bucket_of(self, event: e.Answer | e.Compaction, time: int) -> Bucket:
+        provider, model = event.provider or self.provider, event.model or self.model
+        return Bucket(time - time % SLOT, provider, model, type(event) is e.Compaction)
+
     def _look_for_handoff(self, rows: list[Row]) -> None:
         for row in rows:
             if row.kind is e.UserMessage and (message := row.event()) and message.source == "user":
@@ -84,8 +89,7 @@ class Summary(Struct, array_like=True, gc=False):
 
     def _answer(self, event: e.Answer, time: int) -> None:
         if event.usage:
-            bucket = Bucket(time - time % SLOT, event.provider or self.provider, event.model or self.model)
-            self.spending.sample(event.turn, event.step, event.usage, bucket, True)
+            self.spending.sample(event.turn, event.step, event.usage, self.bucket_of(event, time), True)
         if not self.model:
             self.provider, self.model = event.provider, event.model
 
@@ -113,8 +117,7 @@ class Summary(Struct, array_like=True, gc=False):
     def _compaction(self, event: e.Compaction, time: int) -> None:
         self.compactions += 1
         if event.usage:
-            bucket = Bucket(time - time % SLOT, event.provider or self.provider, event.model or self.model, True)
-            self.spending.charge(bucket, tokens_of(event.usage))
+            self.spending.charge(self.bucket_of(event, time), tokens_of(event.usage))
 
     def _compaction_end(self, event: e.CompactionEnd, time: int) -> None:
         self.compacting_since = None
@@ -139,6 +142,18 @@ class Summary(Struct, array_like=True, gc=False):
 
     def _request_context(self, event: e.RequestContext, time: int) -> None:
         self.window = event.context_window or None
+
+
+def cheapest_pieces(pieces: Iterable[list[Row]]) -> Iterator[list[Row]]:
+    """The same rows, cut just after answers: `feed` must decode the tool results that a piece ends in."""
+    carried: list[Row] = []
+    for rows in pieces:
+        end = next((end for end in range(len(rows), 0, -1) if rows[end - 1].kind is e.Answer), 0)
+        if end or sum(len(row.line) for row in carried) > _MOST_CARRIED_BYTES:
+            yield carried + rows[:end]
+            carried = []
+        carried += rows[end:]
+    yield carried
 
 
 _HANDLERS: dict[type[e.Event], Callable[[Summary, Any, int], None]] = {
