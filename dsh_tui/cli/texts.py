@@ -2,22 +2,47 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
 from dsh_tui.cli.context import Context
 from dsh_tui.cli.looking import note_skipped, short_id
+from dsh_tui.cli.terminal import Terminal
 from dsh_tui.dsh.codec import Json
 from dsh_tui.errors import BadUsage, Failure
 from dsh_tui.text import plural
 
+if TYPE_CHECKING:
+    from dsh_tui.catalog.search import Match
 
-def run_search(context: Context) -> int:
+
+def _hit(session: Session, match: "Match") -> Json:
+    return {
+        "id": session.id,
+        "title": session.title,
+        "archived": bool(session.shelved),
+        "seq": match.seq,
+        "time": units.iso(match.time),
+        "role": match.role,
+        "snippet": match.before + match.text + match.after,
+    }
+
+
+def _show_hits(terminal: Terminal, session: Session, matches: list["Match"]) -> None:
+    from dsh_tui.display.conversation import hit_line
+
+    where, width = f"  {session.project}{' · archived' if session.shelved else ''}", terminal.width
+    heading = [(short_id(session.id) + "  ", "accent"), (session.title, "bold"), (where, "muted")]
+    terminal.show([heading, *(hit_line(each, width) for each in matches)])
+
+
+def run_search(context: Context) -> None:
     from dsh_tui.catalog.search import Query, search
 
     arguments, terminal = context.arguments, context.terminal
     query = Query(" ".join(arguments.text), arguments.regex, arguments.case_sensitive, arguments.tools)
-    query.pattern()
+    query.pattern()  # a bad one is refused before the scan
     snapshot, hits, count = context.scan(), [], 0
     sessions = [*snapshot.live.values(), *snapshot.archived.values()]
     skipped = [{"path": each.path, "reason": each.reason} for each in snapshot.skipped]
@@ -31,37 +56,24 @@ def run_search(context: Context) -> int:
             matches = matches[: arguments.limit - count] if arguments.limit > 0 else matches
             count += len(matches)
             if terminal.json:
-                about = {"id": session.id, "title": session.title, "archived": bool(session.shelved)}
-                for each in matches:
-                    snippet = each.before + each.text + each.after
-                    hits.append(
-                        about | {"seq": each.seq, "time": units.iso(each.time), "role": each.role, "snippet": snippet}
-                    )
+                hits += [_hit(session, each) for each in matches]
             elif matches:
-                from dsh_tui.display.conversation import hit_line
-
-                where = f"  {session.project}{' · archived' * bool(session.shelved)}"
-                terminal.show([[(short_id(session.id) + "  ", "accent"), (session.title, "bold"), (where, "muted")]])
-                terminal.show(hit_line(each, terminal.width) for each in matches)
+                _show_hits(terminal, session, matches)
             if 0 < arguments.limit <= count:
                 break
     if terminal.json:
         terminal.answer({"hits": hits, "skipped": skipped})
     else:
         note_skipped(context, snapshot)
-        terminal.note(
-            f"{plural(count, 'hit')}."
-            + " Add --tools to search tool input and output too." * (not count and not query.tools)
-        )
-    return 0
+        hint = "" if count or query.tools else " Add --tools to search tool input and output too."
+        terminal.note(f"{plural(count, 'hit')}.{hint}")
 
 
-def _masked_note(count: int) -> list[str]:
-    return [f"Masked {plural(count, 'value')} that looked like keys or tokens."] if count else []
+def _file_notes(kept: Path | None, masked: int) -> list[str]:
+    from dsh_tui.handoff import secrets
 
-
-def _kept_note(kept: Path | None) -> list[str]:
-    return [f"The earlier file is kept as {kept}."] if kept else []
+    notes = [f"The earlier file is kept as {kept}."] if kept else []
+    return [*notes, f"Masked {secrets.describe(masked)}."] if masked else notes
 
 
 def run_export(context: Context) -> None:
@@ -70,14 +82,15 @@ def run_export(context: Context) -> None:
 
     arguments, terminal, snapshot = context.arguments, context.terminal, context.scan()
     session = snapshot.find(arguments.id)
-    format_name = arguments.format or ("jsonl" if (arguments.output or "").endswith(".jsonl") else "md")
-    export, notes = Export(session, format_name, not arguments.no_mask), []
+    format_name = arguments.format or ("jsonl" if (arguments.output or "").lower().endswith(".jsonl") else "md")
+    export, notes, kept = Export(session, format_name, not arguments.no_mask), [], None
     value: Json = {"id": session.id, "format": format_name}
     if arguments.output and arguments.output != "-":
+        context.require_writable()
         path = output.destination(snapshot.home, None, arguments.output, output.export_name(session.id, format_name))
         kept = output.write(path, export)
         value |= {"path": str(path), "kept": kept and str(kept)}
-        notes = [f"Wrote {path}.", *_kept_note(kept)]
+        notes.append(f"Wrote {path}.")
     elif terminal.json:
         value["text"] = b"".join(export).decode()
     else:
@@ -85,60 +98,58 @@ def run_export(context: Context) -> None:
             terminal.write(part)
     problems = [problem.message for problem in session.problems]
     if terminal.json:
-        terminal.answer(value | {"masked": export.masked, "problems": problems})
+        terminal.answer(value | {"masked": export.masked, "dropped": export.dropped, "problems": problems})
         return
-    notes += _masked_note(export.masked) + [f"The log has a problem: {each}." for each in problems]
-    for note in notes + [f"Left out {plural(export.dropped, 'line')} of the log, not being JSON."] * bool(
-        export.dropped
-    ):
+    notes += _file_notes(kept, export.masked) + [f"The log has a problem: {each}." for each in problems]
+    if export.dropped:
+        notes.append(f"Left out {plural(export.dropped, 'line')} of the log, not being JSON.")
+    for note in notes:
         terminal.note(note)
 
 
-def run_handoff(context: Context) -> int:
-    from dsh_tui.handoff import document, output
+def run_handoff(context: Context) -> None:
+    from dsh_tui.handoff import document
 
-    arguments, terminal, snapshot = context.arguments, context.terminal, context.scan()
-    session = snapshot.find(arguments.id)
-    handoff = document.build(session, not arguments.no_mask)
-    done: Json = {
-        "id": session.id,
-        "route": "log",
-        "masked": handoff.masked,
-        "left_out": handoff.left_out,
-        "path": None,
-    }
-    value = {"done": [done], "skipped": [], "dry_run": arguments.dry_run}
-    if arguments.output == "-":
-        if arguments.agent or arguments.reopen:
-            raise BadUsage("--agent and --reopen need a file, not stdout")
-        if terminal.json:
-            terminal.answer(value | {"text": handoff.text})
-        else:
-            terminal.write(handoff.text.encode())
-        return 0
-    context.require_writable()
-    path = output.destination(snapshot.home, handoff.directory, arguments.output)
-    done["path"] = str(path)
-    tell = terminal.note if terminal.json else terminal.say
-    if arguments.agent or arguments.reopen:
+    arguments, terminal = context.arguments, context.terminal
+    needs_dsh, to_stdout = arguments.agent or arguments.reopen, arguments.output == "-"
+    if needs_dsh and to_stdout:
+        raise BadUsage("--agent and --reopen need a file, not stdout")
+    if needs_dsh:
         context.require_settings()
+    session = context.scan().find(arguments.id)
+    handoff = document.build(session, not arguments.no_mask)
+    done: Json = {"id": session.id, "route": "log", "masked": handoff.masked, "left_out": handoff.left_out}
+    value: Json = {"done": [done], "skipped": [], "dry_run": arguments.dry_run}
+    if not to_stdout:
+        path = _write_handoff(context, session, handoff.directory, handoff.text, done)
+        if arguments.reopen:
+            _tell(terminal, _reopen(context, session, handoff.directory, path, done))
+    elif terminal.json:
+        done["path"], value["text"] = None, handoff.text
+    else:
+        terminal.write(handoff.text.encode())
+    if terminal.json:
+        terminal.answer(value)
+
+
+def _tell(terminal: Terminal, text: str) -> None:
+    (terminal.note if terminal.json else terminal.say)(text)
+
+
+def _write_handoff(context: Context, session: Session, directory: str | None, text: str, done: Json) -> Path:
+    from dsh_tui.handoff import output
+
+    arguments = context.arguments
+    context.require_writable()
+    path = output.destination(context.catalog.home, directory, arguments.output)
     if arguments.agent:
         kept = _by_agent(context, session, path, done)
     else:
-        kept = None if arguments.dry_run else output.write(path, [handoff.text.encode()])
-    done["kept"] = kept and str(kept)
-    if not terminal.json:
-        for note in (
-            f"{'Would write' if arguments.dry_run else 'Wrote'} {path}.",
-            *_kept_note(kept),
-            *_masked_note(done["masked"]),
-        ):
-            terminal.say(note)
-    if arguments.reopen:
-        tell(_reopen(context, session, handoff.directory, path, done))
-    if terminal.json:
-        terminal.answer(value)
-    return 0
+        kept = None if arguments.dry_run else output.write(path, [text.encode()])
+    done |= {"path": str(path), "kept": kept and str(kept)}
+    for note in (f"{'Would write' if arguments.dry_run else 'Wrote'} {path}.", *_file_notes(kept, done["masked"])):
+        _tell(context.terminal, note)
+    return path
 
 
 def _by_agent(context: Context, session: Session, path: Path, done: Json) -> Path | None:
@@ -152,7 +163,9 @@ def _by_agent(context: Context, session: Session, path: Path, done: Json) -> Pat
             return None
         written = agent.write_by_agent(catalog, settings, session, path, context.terminal.tell, not arguments.no_mask)
     except Failure as failure:
-        raise type(failure)(f"{failure}. Without --agent, the handoff is built from the log, with no DSH") from None
+        raise type(failure)(
+            f"{str(failure).rstrip('.')}. Without --agent, the handoff is built from the log, with no DSH"
+        ) from None
     done["masked"] = written.masked
     return written.kept
 
@@ -161,6 +174,7 @@ def _reopen(context: Context, session: Session, directory: str | None, path: Pat
     from dsh_tui.handoff import agent
 
     arguments, terminal, settings = context.arguments, context.terminal, context.settings.current
+    agent.require_directory(directory)
     done |= {"reopened": None, "prompt": agent.first_prompt(session, path)}
     if arguments.dry_run:
         route = "through dsh web" if settings.web_url else "headless, given a yes"
@@ -169,4 +183,5 @@ def _reopen(context: Context, session: Session, directory: str | None, path: Pat
         needs = "No session was started: that takes dsh.url, or --yes for an unattended run."
         return f"{needs} Or give a new session this prompt: {done['prompt']}"
     done["reopened"] = agent.reopen(context.catalog, settings, session, directory, path, terminal.tell)
-    return f"Started {done['reopened']}. To put the old session away: dsh-tui archive {arguments.id}"
+    hint = "" if session.shelved else f" To put the old session away: dsh-tui archive {arguments.id}"
+    return f"Started {done['reopened']}.{hint}"

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from dsh_tui.dsh.home import Home
 from dsh_tui.errors import Failure
+from dsh_tui.settings import URL_VARIABLE
 
 Heartbeat = Callable[[str], None]
 """Called a few times a second with what is happening. It raises to stop the run."""
@@ -28,7 +29,9 @@ def _command(program: str, home: Home, profile: str) -> tuple[list[str], dict[st
     found = shutil.which(os.path.expanduser(program))
     if found is None:
         raise ProgramError(f"DSH was not found as `{program}`; install it, or set dsh.program")
-    return [os.path.abspath(found), "--profile", profile], {**os.environ, "DSH_HOME": str(home.root)}
+    environment = {**os.environ, "DSH_HOME": str(home.root)}
+    environment.pop(URL_VARIABLE, None)  # the agent's commands inherit it
+    return [os.path.abspath(found), "--profile", profile], environment
 
 
 def _last_words(errors: IO[bytes]) -> str:
@@ -52,6 +55,7 @@ def run_headless(program: str, home: Home, cwd: str, task: str, beat: Heartbeat)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(5)
             process.kill()
+            process.wait()
         if process.returncode:
             raise ProgramError(f"DSH ended with status {process.returncode}: {_last_words(errors)}")
 
@@ -62,6 +66,7 @@ class _Listener:
     def __init__(self) -> None:
         self.doing = "starting DSH"
         self.declined = 0
+        self.stopping = False  # a prompt that is not sent yet must not be
 
     async def request_permission(self, **request: Any) -> Any:
         """Only the user may approve anything."""
@@ -80,7 +85,8 @@ async def _converse(connection: Any, listener: _Listener, session_id: str, cwd: 
     await connection.initialize(protocol_version=1)
     await connection.resume_session(session_id=session_id, cwd=cwd, mcp_servers=[])
     listener.doing = "the agent is thinking"
-    await connection.prompt(session_id=session_id, prompt=[acp.text_block(text)])
+    if not listener.stopping:
+        await connection.prompt(session_id=session_id, prompt=[acp.text_block(text)])
     await connection.close_session(session_id=session_id)
 
 
@@ -104,9 +110,11 @@ def prompt_session(program: str, home: Home, session_id: str, cwd: str, text: st
                     if process.returncode is not None:
                         raise ConnectionError
                     beat(listener.doing)
-            except Failure:
-                await connection.cancel(session_id=session_id)  # so that the turn is closed in the log
-                await asyncio.wait([talk], timeout=3)
+            except (Failure, asyncio.CancelledError):  # the second is how Ctrl+C arrives
+                listener.stopping = True
+                with contextlib.suppress(OSError):
+                    await connection.cancel(session_id=session_id)  # so that the turn is closed in the log
+                    await asyncio.wait([talk], timeout=3)
                 raise
             finally:
                 talk.cancel()

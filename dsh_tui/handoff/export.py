@@ -6,12 +6,24 @@ from dsh_tui import units
 from dsh_tui.catalog.reading import read_entries
 from dsh_tui.catalog.session import Session
 from dsh_tui.dsh import codec
+from dsh_tui.dsh.events import ToolCall
 from dsh_tui.dsh.frames import read_lines
 from dsh_tui.handoff import markdown, secrets
+from dsh_tui.projection.calls import arguments_of
 from dsh_tui.projection.transcript import Entry
-from dsh_tui.text import inert_json, plural
+from dsh_tui.text import inert_json
 
 FORMATS = ("md", "jsonl")
+
+
+def _readable(call: Entry) -> str:
+    """One argument to a line, and a text of several lines as those lines."""
+
+    def spelt(value: object) -> str:
+        return f"\n{value}" if isinstance(value, str) and "\n" in value else f" {codec.dump(value).decode()}"
+
+    arguments = arguments_of(ToolCall(call.call_id, call.name, call.text))
+    return "\n".join(f"{name}:{spelt(value)}" for name, value in arguments.items()) or call.text
 
 
 class Export:
@@ -22,6 +34,7 @@ class Export:
         self.masked = self.dropped = 0
 
     def __iter__(self) -> Iterator[bytes]:
+        self.masked = self.dropped = 0
         return self._rows() if self._format == "jsonl" else (f"{part}\n\n".encode() for part in self._markdown())
 
     def _rows(self) -> Iterator[bytes]:
@@ -37,7 +50,7 @@ class Export:
         if not self._mask:
             return text
         masked = secrets.mask(text)
-        self.masked += masked.count(secrets.MASK) - text.count(secrets.MASK)
+        self.masked += secrets.count(text, masked)
         return masked
 
     def _heading(self, entry: Entry) -> str:
@@ -57,12 +70,12 @@ class Export:
         session = self._session
         facts = {"Session": session.id, "Directory": session.header.cwd, "Model": session.summary.model}
         lines = [f"- {name}: {markdown.span(self._safe(value))}" for name, value in facts.items() if value]
-        lines += [f"- Problem: {markdown.span(problem.message)}" for problem in session.problems]
+        lines += [f"- Problem: {markdown.span(self._safe(problem.message))}" for problem in session.problems]
         yield f"# {markdown.span(self._safe(session.title))}"
         yield "\n".join([*lines, f"- Created: {units.local(session.header.created)}"])
         for entry in read_entries(session.files.log):
             yield self._heading(entry)
             if entry.text:
-                yield markdown.block(self._safe(entry.text))
+                yield markdown.block(self._safe(_readable(entry) if entry.role == "call" else entry.text))
         if self.masked:
-            yield f"Masked: {plural(self.masked, 'value')} that looked like keys or tokens."
+            yield f"Masked: {secrets.describe(self.masked)}."

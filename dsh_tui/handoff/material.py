@@ -1,25 +1,32 @@
 """Gather from a log what a successor needs to know. It keeps a bounded amount, however long the log is."""
 
 import re
-from collections import deque
-from typing import NamedTuple
+from collections.abc import Hashable
+from pathlib import PurePosixPath, PureWindowsPath
+from typing import Generic, NamedTuple, TypeVar
 
 from dsh_tui.dsh import events as e
 from dsh_tui.dsh import reader
 from dsh_tui.dsh.rows import Row
+from dsh_tui.handoff import prompts
 from dsh_tui.projection import transcript
 from dsh_tui.projection.calls import arguments_of, subject_of
 
+T = TypeVar("T")
+
 _READS = transcript.READS | {e.TurnStart, e.Todos, e.Goal, e.PlanMode, e.Delivered, e.DirectoryChange, e.Cut}
-_MOST_INSTRUCTIONS, _MOST_RECENT = 300, 15
-_LONGEST_TEXT = 60_000
+_LONGEST_TEXT = 100_000  # far more than is ever quoted, so that masking sees every key whole
 _EXIT_CODE = re.compile(r"\[exit code: (-?[1-9]\d*)\]\s*$")
-_FROM_AGENTS = ("subagent-settled", "subagent-report", "agent-message")
+_SUBAGENT_ID = re.compile(r"subagent ([\w-]{8,100})")
+_LINE_NUMBER = re.compile(r"^\d+: ?", re.MULTILINE)
+_FROM_SUBAGENTS = ("subagent-settled", "subagent-report", "agent-message")
+_SHELLS = ("bash", "pwsh", "shell")
 
 
 class Said(NamedTuple):
     turn: int
     text: str
+    about: str = ""
 
 
 class Deed(NamedTuple):
@@ -30,17 +37,48 @@ class Deed(NamedTuple):
     output: str = ""
 
 
+class Latest(Generic[T]):
+    """The latest few of something. A repeat takes the place of the earlier one."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._items = most, dict[Hashable, T]()
+        self._dropped: set[int] = set()
+
+    def add(self, key: Hashable, item: T) -> None:
+        self.discard(key)
+        self._items[key] = item
+        if len(self._items) > self._most:
+            oldest = next(iter(self._items))
+            del self._items[oldest]
+            self._dropped.add(hash(oldest))
+
+    def discard(self, key: Hashable) -> None:
+        self._items.pop(key, None)
+        self._dropped.discard(hash(key))
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._items
+
+    @property
+    def items(self) -> list[T]:
+        return list(self._items.values())
+
+    @property
+    def total(self) -> int:
+        return len(self._items) + len(self._dropped)
+
+
 def _bounded(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT // 2] + text[-_LONGEST_TEXT // 2 :]
+    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT // 2]}\n{text[-_LONGEST_TEXT // 2 :]}"
 
 
 class Material:
-    def __init__(self, log: str, is_subagent: bool) -> None:
-        self._is_subagent = is_subagent
+    def __init__(self, log: str, header: e.Header) -> None:
+        self._is_subagent = header.subagent
+        self._is_our_turn = False  # one in which we asked for a handoff, which is no part of the work
         self.turn = 0
-        self.directory = ""
-        self.task: Said | None = None
-        self.instructions: deque[Said] = deque(maxlen=_MOST_INSTRUCTIONS)
+        self.directory = header.cwd
+        self._forget_requests()
         self.summary: Said | None = None
         self.answer: Said | None = None
         self.remark: Said | None = None  # said after the last answer, on the way to another
@@ -48,43 +86,51 @@ class Material:
         self.plan: Said | None = None
         self.plan_approved = self.planning = False
         self.todos: tuple[int, tuple[e.Todo, ...]] = 0, ()
-        self.changed: dict[str, None] = {}  # ordered, the latest last
-        self.read: dict[str, None] = {}
-        self.commands: deque[Deed] = deque(maxlen=_MOST_RECENT)
-        self.failures: deque[Deed] = deque(maxlen=_MOST_RECENT)
-        self.findings: deque[Said] = deque(maxlen=_MOST_RECENT)
-        self.totals = dict.fromkeys(("instructions", "commands", "failures", "findings"), 0)
+        self.changed, self.read = Latest[str](200), Latest[str](40)
+        self.commands, self.failures = Latest[Deed](15), Latest[Deed](6)
+        self.findings = Latest[Said](20)
+        self.silent_subagents: dict[str, str] = {}  # what each was asked, by id, until it reports
+        self._subagents: dict[str, str] = {}
         self.open_calls: dict[str, e.ToolCall] = {}
         self.last_deed: Deed | None = None
         for rows in reader.read_rows(log, reader.Cursor(), _READS):
             for row in rows:
                 self._take(row)
 
-    def _count(self, name: str, item: Said | Deed) -> None:
-        getattr(self, name).append(item)
-        self.totals[name] += 1
+    def _forget_requests(self) -> None:
+        self.task: Said | None = None
+        self.earlier_handoff: Said | None = None  # all that a reopened session knows of its task
+        self.instructions = Latest[Said](400)
+        self.unfinished_since: int | None = None  # the first turn whose request has had no final answer
+
+    def _said(self, text: str, about: str = "") -> Said:
+        return Said(self.turn, _bounded(text), about)
 
     def _take(self, row: Row) -> None:
         match event := row.content():
             case e.Message(surface="replace"):
                 pass
             case e.TurnStart():
-                self.turn, self.open_calls = event.turn, {}
+                self.turn, self._is_our_turn = event.turn, False
             case e.UserMessage():
-                self._hear(event.source, Said(self.turn, _bounded(e.text_of(event.blocks))))
+                self._hear(event.source, e.text_of(event.blocks) or "[an image or a file]")
+            case e.Compaction():
+                self.summary = self._said(event.summary)
+            case _ if self._is_our_turn:
+                pass
+            case e.TurnEnd(outcome="completed"):
+                self.unfinished_since, self.open_calls = None, {}
             case e.Reply() if text := e.text_of(event.blocks).strip():
                 if any(block.kind == "tool-call" for block in event.blocks):
-                    self.remark = Said(self.turn, _bounded(text))
+                    self.remark = self._said(text)
                 else:
-                    self.answer, self.remark = Said(self.turn, _bounded(text)), None
+                    self.answer, self.remark = self._said(text), None
             case e.ToolCall():
                 self.open_calls[event.call_id] = event
                 if event.name == "exit_plan_mode" and isinstance(plan := arguments_of(event).get("plan"), str):
-                    self.plan, self.plan_approved = Said(self.turn, _bounded(plan)), False
-            case e.ToolResult() if call := self.open_calls.pop(event.call_id, None):
+                    self.plan, self.plan_approved = self._said(plan), False
+            case e.ToolResult(made_up=False) if call := self.open_calls.pop(event.call_id, None):
                 self._finish(call, event)
-            case e.Compaction():
-                self.summary = Said(self.turn, _bounded(event.summary))
             case e.Todos():
                 self.todos = self.turn, event.todos
             case e.Goal():
@@ -93,50 +139,75 @@ class Material:
                 self.planning = event.active
             case e.Delivered():
                 for path in event.paths:
-                    _touch(self.changed, path)
+                    self._touch(path, changed=True)
             case e.DirectoryChange():
-                self.directory = event.cwd
+                self.directory = event.cwd or self.directory
             case e.Cut() if self._is_subagent:  # its task is what it was asked, not what its parent was
-                self.task, self.totals["instructions"] = None, 0
-                self.instructions.clear()
+                self._forget_requests()
+                self.open_calls = {}
 
-    def _hear(self, source: str, said: Said) -> None:
+    def _hear(self, source: str, text: str) -> None:
         from_parent = self._is_subagent and source in ("coordinator", "agent-message")
-        if source in ("user", "user-question-reply") or from_parent:
+        if source == "user" and prompts.is_request(text):
+            self._is_our_turn = True
+        elif source in ("user", "user-question-reply") or from_parent:
+            self._is_our_turn = False
+            self.unfinished_since = self.unfinished_since or self.turn
             if self.task is None:
-                self.task = said
+                self.task = self._said(text)
             else:
-                self._count("instructions", said)
-        elif source in _FROM_AGENTS:
-            self._count("findings", said)
+                self.instructions.add(hash(text), self._said(text))
+        elif source in _FROM_SUBAGENTS:
+            subagent = found[1] if (found := _SUBAGENT_ID.search(text[:200])) else ""
+            self.silent_subagents.pop(subagent, None)
+            self.findings.add(hash(text), self._said(text, self._subagents.get(subagent, "")))
 
     def _finish(self, call: e.ToolCall, result: e.ToolResult) -> None:
-        output, arguments = e.text_of(result.blocks), arguments_of(call)
+        output = e.text_of(result.blocks)
         status = _EXIT_CODE.search(output[-40:])
         outcome = "failed" if result.failed else f"exit code {status[1]}" if status else ""
-        self.last_deed = deed = Deed(
-            self.turn, call.name, subject_of(call)[:5000], outcome, _bounded(output) if outcome else ""
-        )
+        self.last_deed = deed = Deed(self.turn, call.name, _bounded(subject_of(call)), outcome, _bounded(output))
+        key = deed.tool, deed.subject
+        if call.name in _SHELLS:
+            self.commands.add(key, deed)
         if outcome:
-            self._count("failures", deed)
-        if call.name in ("bash", "pwsh", "shell"):
-            self._count("commands", deed)
-        if result.failed:
-            return
+            for earlier in self.failures.items:
+                if earlier.output == deed.output:
+                    self.failures.discard((earlier.tool, earlier.subject))
+            self.failures.add(key, deed)
+        else:
+            self.failures.discard(key)  # it has been put right
+        if not result.failed:
+            self._learn(call, deed)
+
+    def _learn(self, call: e.ToolCall, deed: Deed) -> None:
+        arguments = arguments_of(call)
         path = arguments.get("file_path") or arguments.get("path")
-        edits = call.name == "str_replace_editor" and arguments.get("command") != "view"
-        if isinstance(path, str) and (edits or call.name in ("write", "edit")):
-            _touch(self.changed, path)
-        elif isinstance(path, str) and call.name in ("read", "read_image", "str_replace_editor"):
-            _touch(self.read, path)
-        elif call.name == "exit_plan_mode":
-            self.plan_approved = True
-        elif call.name == "ask_user_question":
-            self._count("instructions", Said(self.turn, _bounded(f"Asked {call.arguments}\nAnswered {output}")))
-        elif call.name in ("subagent", "subagent_fork") and not output.startswith("started "):
-            self._count("findings", Said(self.turn, _bounded(f"{deed.subject}:\n{output}")))
+        match call.name:
+            case "write" | "edit" if isinstance(path, str):
+                self._touch(path, changed=True)
+            case "read" | "read_image" | "str_replace_editor" if isinstance(path, str):
+                self._touch(path, changed=arguments.get("command", "view") != "view")
+                name = PureWindowsPath(path).name
+                if self.task and not self.earlier_handoff and prompts.continues_from(self.task.text, name):
+                    self.earlier_handoff = self._said(_LINE_NUMBER.sub("", deed.output))
+            case "exit_plan_mode":
+                self.plan_approved = True
+            case "ask_user_question":
+                text = f"The agent asked: {call.arguments}\nThe user answered: {deed.output}"
+                self.instructions.add(hash(text), self._said(text))
+            case "subagent" | "subagent_fork":
+                if deed.output.startswith("started ") and (found := _SUBAGENT_ID.search(deed.output[:200])):
+                    self._subagents[found[1]] = self.silent_subagents[found[1]] = deed.subject
+                else:
+                    self.findings.add((deed.subject, hash(deed.output)), self._said(deed.output, deed.subject))
 
-
-def _touch(paths: dict[str, None], path: str) -> None:
-    paths.pop(path, None)
-    paths[path] = None
+    def _touch(self, path: str, changed: bool) -> None:
+        """Paths are kept absolute, since the model spells one file in several ways."""
+        flavour = PureWindowsPath if PureWindowsPath(self.directory or "").drive else PurePosixPath
+        whole = flavour(self.directory or "", path).as_posix()
+        if changed:
+            self.changed.add(whole, whole)
+            self.read.discard(whole)
+        elif whole not in self.changed:
+            self.read.add(whole, whole)

@@ -1,5 +1,6 @@
 """Write a file for the user without losing the one that was there."""
 
+import contextlib
 import filecmp
 import itertools
 import os
@@ -18,7 +19,7 @@ HANDOFF_NAME = "HANDOFF.md"
 def destination(home: Home, directory: str | None, output: str | None, name: str = HANDOFF_NAME) -> Path:
     if output:
         path = Path(os.path.abspath(os.path.expanduser(output)))
-        path = path / name if path.is_dir() else path
+        path = path / name if path.is_dir() or output.endswith(("/", os.sep)) else path
     elif directory and os.path.isabs(directory) and os.path.isdir(directory):
         path = Path(directory, name)
     else:
@@ -26,6 +27,8 @@ def destination(home: Home, directory: str | None, output: str | None, name: str
         raise Failure(f"there is no place for {name}: {why}; name a file with --output")
     if not path.parent.is_dir():
         raise Failure(f"the directory {path.parent} does not exist")
+    if path.is_dir():
+        raise Failure(f"{path} is a directory; name a file with --output")
     if path.parent.resolve().is_relative_to(home.sessions.resolve()):
         raise Refused("a file inside DSH's sessions directory can stop DSH from starting; choose another place")
     return path
@@ -48,14 +51,19 @@ def write(path: Path, parts: Iterable[bytes]) -> Path | None:
         with path.open("wb") as stream:
             stream.writelines(parts)
         return None
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path.with_name(f".dsh-tui-{os.urandom(6).hex()}.tmp")
     try:
         with open_private(draft, "xb") as file:
             file.writelines(parts)
         kept = None if path.is_file() and filecmp.cmp(draft, path, shallow=False) else keep_earlier(path)
         draft.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            raise Failure(f"{path} cannot be written: {error.strerror}") from None
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
     return kept
 
 
