@@ -1,45 +1,81 @@
 """config and completion."""
 
+from pathlib import Path
+
 from dsh_tui import settings
 from dsh_tui.cli.arguments import build_parser
 from dsh_tui.cli.context import Context
+from dsh_tui.display.actions import ACTIONS
 from dsh_tui.display.appearance import check_appearance
 from dsh_tui.errors import BadUsage
 
+_HELP_COLUMN = 38
+
 
 def run_config(context: Context) -> None:
-    arguments, terminal, path = context.arguments, context.terminal, context.settings_path
-    key, changes = arguments.key, arguments.reset or arguments.value is not None
-    if arguments.reset and (key is None or arguments.value is not None):
+    arguments = context.arguments
+    key, value = arguments.key, arguments.value
+    if key and value is None and "=" in key:
+        key, _, value = map(str.strip, key.partition("="))
+    if arguments.reset and (key is None or value is not None):
         raise BadUsage("--reset takes a key and no value")
-    if changes:
-        context.require_writable()
-        key = settings.save(
-            path, key, arguments.value, lambda chosen: check_appearance(chosen, path), arguments.dry_run
-        )
-        done = {"id": key, "value": "(hidden)" if key == "dsh.url" else arguments.value}
-        if terminal.json:
-            terminal.answer({"done": [done], "skipped": [], "dry_run": arguments.dry_run, "path": str(path)})
-        else:
-            change = f"{key} to {'its default' if arguments.reset else done['value']} in {path}."
-            terminal.say(f"{'Would set' if arguments.dry_run else 'Set'} {change}")
-        return
-    check_appearance(settings.load(path), path)
-    values = settings.shown(path)
-    if key:
-        key = key if key in values else settings.find(key).key
-        values = {key: values[key]}
+    if arguments.reset or value is not None:
+        _change(context, key, value)
+    else:
+        _show(context, key)
+
+
+def _fault(path: Path) -> str:
+    return settings.SettingsFile(path, lambda chosen: check_appearance(chosen, path)).error
+
+
+def _change(context: Context, key: str, typed: str | None) -> None:
+    terminal, path, dry_run = context.terminal, context.settings_path, context.arguments.dry_run
+    context.require_writable()
+    key = settings.save(path, key, typed, lambda chosen: check_appearance(chosen, path), dry_run)
+    value = settings.presentable(key, typed)
     if terminal.json:
-        terminal.answer({"path": str(path), "settings": values})
-    elif key:
-        terminal.say(value if isinstance(value := values[key], str) else settings.as_toml(value))
+        terminal.answer({"done": [{"id": key, "value": value}], "skipped": [], "dry_run": dry_run, "path": str(path)})
+    else:
+        words = "its default" if typed is None else value or "nothing"
+        terminal.say(f"{'Would set' if dry_run else 'Set'} {key} to {words} in {path}.")
+    if not dry_run and (fault := _fault(path)):
+        terminal.note(f"dsh-tui: the file is not in force yet: {fault}")
+
+
+def _selected(values: dict[str, object], key: str | None) -> dict[str, object]:
+    """One setting, or a section. The keys that are not remapped appear only when asked for."""
+    if not key:
+        return values
+    values = {f"keys.{action.id}": action.keys for action in ACTIONS.values()} | values
+    if section := {name: value for name, value in values.items() if name.startswith(f"{key}.")}:
+        return section
+    key = key if key in values else settings.find(key).key
+    return {key: values[key]}
+
+
+def _help(key: str) -> str:
+    known = settings.SETTINGS.get(key) or ACTIONS.get(key.removeprefix("keys."))
+    return known.help if known else "Not a setting"
+
+
+def _show(context: Context, key: str | None) -> None:
+    """A file with a fault is listed too, since the list is what mends it."""
+    terminal, path = context.terminal, context.settings_path
+    values, fault = _selected(settings.shown(path), key), _fault(path)
+    if terminal.json:
+        if not fault:
+            terminal.answer({"path": str(path), "settings": values})
+    elif len(values) == 1:
+        (value,) = values.values()
+        terminal.say(value if isinstance(value, str) else settings.as_toml(value))
     else:
         terminal.say(f"# {path}", "muted")
         for name, value in values.items():
-            known = settings.SETTINGS.get(name)
-            terminal.show(
-                [[(f"{f'{name} = {settings.as_toml(value)}':38}", ""), (f"  # {known.help}" if known else "", "muted")]]
-            )
+            assignment = f"{name} = {settings.as_toml(value)}".ljust(_HELP_COLUMN)
+            terminal.show([[(assignment, ""), (f"  # {_help(name)}", "muted")]])
+    if fault:
+        raise settings.BadSettings(fault)
 
 
 def run_completion(context: Context) -> None:

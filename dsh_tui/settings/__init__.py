@@ -1,0 +1,40 @@
+"""The user's settings."""
+
+from dsh_tui.settings.editing import presentable, save, shown
+from dsh_tui.settings.file import SettingsFile, default_path, load, read_toml, written
+from dsh_tui.settings.schema import (
+    DEFAULTS,
+    SETTINGS,
+    URL_VARIABLE,
+    BadSettings,
+    Check,
+    Setting,
+    Settings,
+    as_toml,
+    find,
+    parse,
+)
+from dsh_tui.settings.values import Price, parse_prices
+
+__all__ = [
+    "DEFAULTS",
+    "SETTINGS",
+    "URL_VARIABLE",
+    "BadSettings",
+    "Check",
+    "Price",
+    "Setting",
+    "Settings",
+    "SettingsFile",
+    "as_toml",
+    "default_path",
+    "find",
+    "load",
+    "parse",
+    "parse_prices",
+    "presentable",
+    "read_toml",
+    "save",
+    "shown",
+    "written",
+]

@@ -1,0 +1,84 @@
+"""Read the settings file, once or whenever it changes."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from dsh_tui.errors import describe
+from dsh_tui.settings.schema import DEFAULTS, BadSettings, Check, Settings, parse
+
+_LARGEST_FILE = 1 << 20
+_EDITOR_SAVES_WITHIN = 0.1  # seconds
+
+
+def default_path() -> Path:
+    import platformdirs
+
+    return platformdirs.user_config_path("dsh-tui", appauthor=False) / "config.toml"
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        if path.stat().st_size > _LARGEST_FILE:
+            raise ValueError("it is over the limit of 1 MiB")
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except UnicodeError:
+        raise BadSettings(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise BadSettings(f"{path} cannot be read: {describe(error)}") from None
+
+
+def written(path: Path) -> dict[str, object]:
+    """The values in the file, by full key, as the user wrote them. Only a file that is surely absent has none."""
+    try:
+        path.lstat()
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise BadSettings(f"{path} cannot be read: {describe(error)}") from None
+    flat: dict[str, object] = {}
+    for section, members in read_toml(path).items():
+        flat |= {f"{section}.{k}": v for k, v in members.items()} if isinstance(members, dict) else {section: members}
+    return flat
+
+
+def load(path: Path) -> Settings:
+    return parse(written(path))
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    """None for a file that is missing or empty."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode) if status.st_size else None
+
+
+class SettingsFile:
+    """The settings of a long-running program: the last good ones stay in force, and `error` says why."""
+
+    def __init__(self, path: Path, check: Check = lambda settings: None) -> None:
+        self.path, self._check = path, check
+        self.current, self.error = DEFAULTS, ""
+        self._stamp: object = ()
+        self.reload()
+
+    def reload(self) -> bool:
+        """Whether the file changed, or what is wrong with it."""
+        stamp, before = _stamp(self.path), (self._stamp, self.error)
+        if stamp == self._stamp and not self.error:  # an error may lie elsewhere, as in a theme's file
+            return False
+        if self._stamp and not stamp:  # halfway through an editor's save, the default rules must not come into force
+            time.sleep(_EDITOR_SAVES_WITHIN)
+            stamp = _stamp(self.path)
+        try:
+            loaded = load(self.path)
+            self._check(loaded)
+            self.current, self.error = loaded, ""
+        except BadSettings as error:
+            self.error = str(error)
+        self._stamp = stamp
+        return (stamp, self.error) != before

@@ -1,0 +1,163 @@
+"""Every setting, declared once, and the check of a set of values against them."""
+
+import os
+import re
+from collections.abc import Callable
+from datetime import date
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from dsh_tui.errors import Failure
+from dsh_tui.settings import values
+from dsh_tui.settings.values import Price
+
+URL_VARIABLE = "DSH_TUI_WEB_URL"
+HIDDEN = "(hidden)"
+
+
+class BadSettings(Failure):
+    code = "settings"
+    status = 2
+
+
+class Settings(Struct, frozen=True):
+    auto: bool
+    dry_run: bool
+    one_shot_idle: int | None
+    subagent_idle: int | None
+    main_idle: int | None
+    max_sessions: int
+    reconcile_every: int | None
+    archive_retention: int | None
+    live_window: int
+    auto_vacuum: bool
+    refresh: int
+    theme: str
+    glyphs: str
+    toast: bool
+    bell: bool
+    terminal: bool
+    command: str
+    long_turn: int | None
+    currency: str
+    holidays: tuple[date, ...]
+    prices: tuple[Price, ...]
+    url: str
+    program: str
+    timeout: int
+    keys: dict[str, str] = {}
+
+    @property
+    def web_url(self) -> str:
+        return os.environ.get(URL_VARIABLE, "").strip() or self.url
+
+
+Check = Callable[[Settings], None]
+"""Raises `BadSettings` for what only a higher layer can judge: the names of themes, actions and keys."""
+
+
+class Setting(NamedTuple):
+    key: str
+    default: object
+    parse: Callable[[object], object]
+    help: str
+    secret: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.key.partition(".")[2]
+
+
+_IDLE = values.span_or_never("0s")
+SETTINGS = {
+    setting.key: setting
+    for setting in (
+        Setting("cleanup.auto", False, values.switch, "Apply the rules while the app is open; `watch` always does"),
+        Setting("cleanup.dry_run", False, values.switch, "Automatic cleanup only logs what it would do"),
+        Setting("cleanup.one_shot_idle", "3m", _IDLE, "Archive a finished one-shot subagent after this long"),
+        Setting("cleanup.subagent_idle", "7d", _IDLE, "Archive any other subagent after this long"),
+        Setting("cleanup.main_idle", "7d", _IDLE, "Archive a family once all of it has been idle this long"),
+        Setting("cleanup.max_sessions", 400, values.cap, "Archive the oldest beyond this many; 0 for no cap"),
+        Setting("cleanup.reconcile_every", "60m", values.span_or_never("1s"), "The full scan for what events missed"),
+        Setting(
+            "cleanup.archive_retention", "never", values.span_or_never("1s"), "Delete what was archived this long ago"
+        ),
+        Setting("cleanup.live_window", "2m", values.span("0s"), "No rule or vacuum takes a log written this recently"),
+        Setting(
+            "cleanup.auto_vacuum", False, values.switch, "Vacuum at start-up, and at each reconciliation in `watch`"
+        ),
+        Setting("display.refresh", "30s", values.span("1s"), "The slowest that any figure on screen may lag"),
+        Setting("display.theme", "dark", values.words, "dark, light, terminal, colorblind, or one of your own"),
+        Setting(
+            "display.glyphs",
+            "auto",
+            values.one_of("auto", "braille", "blocks", "ascii"),
+            "auto, braille, blocks or ascii",
+        ),
+        Setting("alerts.toast", True, values.switch, "Show alerts in the app"),
+        Setting("alerts.bell", False, values.switch, "Ring the terminal's bell"),
+        Setting("alerts.terminal", False, values.switch, "Send a terminal notification, which crosses SSH and tmux"),
+        Setting("alerts.command", "", values.words, "A shell command that gets each alert as JSON on stdin"),
+        Setting("alerts.long_turn", "2m", _IDLE, "Tell when a turn that took this long has finished"),
+        Setting("cost.currency", "USD", values.one_of("USD", "CNY"), "USD or CNY"),
+        Setting("cost.holidays", [], values.dates, "More Chinese public holidays, which are off-peak"),
+        Setting("cost.prices", [], values.parse_prices, "Your own prices, which come before ours"),
+        Setting("dsh.url", "", values.url, f"The URL that `dsh web` printed; {URL_VARIABLE} comes first", secret=True),
+        Setting("dsh.program", "dsh", values.words, "The DSH program, for a handoff by the agent"),
+        Setting("dsh.timeout", "10m", values.span("1s"), "How long the agent may take to write a handoff"),
+    )
+}
+DEFAULTS = Settings(**{setting.name: setting.parse(setting.default) for setting in SETTINGS.values()})  # type: ignore[arg-type]
+
+
+def find(key: str) -> Setting:
+    """By its full key, or by its name alone."""
+    for setting in SETTINGS.values():
+        if key in (setting.key, setting.name):
+            return setting
+    raise _unknown(key)
+
+
+def _unknown(key: str) -> BadSettings:
+    import difflib
+
+    by_name = {setting.name: setting.key for setting in SETTINGS.values()}
+    close = difflib.get_close_matches(key.rpartition(".")[2].lower(), by_name, 1)
+    hint = f"did you mean {by_name[close[0]]}?" if close else "`dsh-tui config` lists them"
+    return BadSettings(f"{without_token(key)} is not a setting; {hint}")
+
+
+def without_token(text: str) -> str:
+    """The URL stays secret even where it was pasted into the wrong place."""
+    return re.sub(r"(?<=[?&]token=)[^\s\"']+", HIDDEN, text)
+
+
+def parse(written: dict[str, object]) -> Settings:
+    changes: dict[str, object] = {}
+    keys = {}
+    for key, value in written.items():
+        if key not in SETTINGS and not key.startswith("keys."):
+            raise _unknown(key)
+        setting = SETTINGS.get(key)
+        try:
+            if setting:
+                changes[setting.name] = setting.parse(value)
+            else:
+                keys[key.removeprefix("keys.")] = values.key_names(value)
+        except ValueError as error:
+            unsaid = isinstance(value, (list, dict)) or (setting and setting.secret)
+            given = "" if unsaid else f", not {without_token(as_toml(value))}"
+            raise BadSettings(f"{key} must be {error}{given}") from None
+    return msgspec.structs.replace(DEFAULTS, keys=keys, **changes)
+
+
+def as_toml(value: object) -> str:
+    import tomlkit
+
+    if isinstance(value, list):
+        inline = tomlkit.array()
+        inline.extend(value)
+        return inline.as_string()
+    return tomlkit.item(value).as_string().strip()
