@@ -41,16 +41,30 @@ def write_synced(path: Path, content: bytes, mode: str = "wb") -> None:
         os.fsync(file.fileno())
 
 
+def temporary_for(path: Path) -> Path:
+    """Writers of one path take turns, so the name is fixed and a crash leaves at most one."""
+    return path.with_name(f".{path.name[:200]}.dsh-tui.tmp")
+
+
 def write_atomically(path: Path, content: bytes) -> None:
-    """Writers of one path take turns, so the temporary name is fixed and a crash leaves at most one."""
     make_directory(path.parent)
-    temporary = path.with_name(f".{path.name[:200]}.dsh-tui.tmp")
+    temporary = temporary_for(path)
     try:
         write_synced(temporary, content)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
     sync_directory(path.parent)
+
+
+def remove(path: Path) -> None:
+    """A file or a whole directory, if it is there. A link goes, and not what it points to."""
+    if path.is_dir() and not path.is_symlink():
+        import shutil
+
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def children(directory: Path | str) -> list[os.DirEntry[str]]:

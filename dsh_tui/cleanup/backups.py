@@ -1,5 +1,6 @@
 """The originals that vacuum and repair keep until the user purges them."""
 
+import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,8 +29,6 @@ def all_backups(kept: store.Store) -> list[Kept]:
 
 
 def digest(path: Path | str) -> str:
-    import hashlib
-
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

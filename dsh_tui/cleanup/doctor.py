@@ -61,7 +61,8 @@ class _Examined(NamedTuple):
     error: str = ""
 
 
-def _examine(patient: Patient) -> _Examined:
+def _examine(patient: Patient) -> _Examined | None:
+    """None if it has been moved meanwhile."""
     try:
         survey = Survey(patient.files.log)
         faulty = survey.problems or not survey.header
@@ -69,6 +70,8 @@ def _examine(patient: Patient) -> _Examined:
         return _Examined(
             survey.header, survey.problems, survey.torn, fixes_for(survey, patient) if faulty else [], blank
         )
+    except FileNotFoundError:
+        return None
     except OSError as error:
         return _Examined(None, [], error=describe(error))
 
@@ -100,16 +103,20 @@ def diagnose(
     with contextlib.closing(spread(_examine, patients, lambda each: 3 * each.files.stamp[1])) as results:
         for batch in results:
             for examined, (done, patient) in zip(batch, remaining, strict=False):
-                session = snapshot.get(patient.files.directory)
-                found = list(_in_the_log(patient.files, examined, session))
-                if examined.header and not (session and session.shelved):
-                    found += _in_the_layout(snapshot, patient.files, examined.header, compressed)
-                for finding in found:
-                    finding.patient = patient
-                    finding.id, finding.title = (session.id, session.title) if session else (patient.id, "")
-                findings += found
+                findings += _about(patient, examined, snapshot, compressed) if examined else []
                 progress(done, len(patients))
     return sorted(findings, key=lambda finding: (("dsh", "session", "nothing").index(finding.stops), finding.path))
+
+
+def _about(patient: Patient, examined: _Examined, snapshot: Snapshot, compressed: bool) -> list[Finding]:
+    session = snapshot.get(patient.files.directory)
+    found = list(_in_the_log(patient.files, examined, session))
+    if examined.header and not (session and session.shelved):
+        found += _in_the_layout(snapshot, patient.files, examined.header, compressed)
+    for finding in found:
+        finding.patient = patient
+        finding.id, finding.title = (session.id, session.title) if session else (patient.id, "")
+    return found
 
 
 def _in_the_log(files: SessionFiles, examined: _Examined, session: Session | None) -> Iterator[Finding]:
@@ -146,6 +153,8 @@ def _rightful_place(snapshot: Snapshot, cwd: str | None, session_id: str) -> str
 
 def _in_the_layout(snapshot: Snapshot, files: SessionFiles, header: Json, compressed: bool) -> Iterator[Finding]:
     log, place = files.log, _rightful_place(snapshot, header.get("cwd"), header["id"])
+    if not os.path.islink(place) and os.path.exists(place) and os.path.samefile(place, files.directory):
+        place = files.directory  # on macOS, projects that differ only in case share a directory
     session = snapshot.get(files.directory)
     is_duplicate = session and any(problem.code == "duplicate" for problem in session.problems)
     twins = (

@@ -20,12 +20,12 @@ from dsh_tui.cleanup.intent import Edits, Intent, Unit
 from dsh_tui.cleanup.journal import Entry, Journal, Result
 from dsh_tui.cleanup.moves import Mover
 from dsh_tui.cleanup.plan import Item, Outcome, Plan, Skip, rehearse
-from dsh_tui.cleanup.records import Records, save, shared_rows
+from dsh_tui.cleanup.records import EditsFailed, Records, save, shared_rows
 from dsh_tui.cleanup.steps import Steps
-from dsh_tui.cleanup.tabs import RELOAD, Tabs
-from dsh_tui.dsh import storages
+from dsh_tui.cleanup.tabs import RELOAD, Tabs, is_shown
+from dsh_tui.dsh import storages, system
 from dsh_tui.errors import Cancelled, Failure, Refused, describe
-from dsh_tui.files import write_atomically
+from dsh_tui.files import sync_directory, write_atomically
 from dsh_tui.settings import SettingsFile
 from dsh_tui.text import plural
 from dsh_tui.workers import Progress, no_progress
@@ -39,7 +39,7 @@ def _obstacle(plan: Plan, item: Item, guards: Guards, everything: Families) -> s
     snapshot = guards.snapshot
     sessions = [found for each in item.sessions if (found := snapshot.get(each.key))]
     if len(sessions) < len(item.sessions):
-        return "it has moved or gone since the plan was made"
+        return locks.MOVED
     if plan.action in ("archive", "delete"):
         tree = (snapshot.families if plan.action == "archive" else everything).tree(sessions[0])
         if not {each.key for each in tree} <= {each.key for each in sessions}:
@@ -51,7 +51,21 @@ def _obstacle(plan: Plan, item: Item, guards: Guards, everything: Families) -> s
         return guards.against_rule(sessions) if plan.action == "archive" else guards.against_retention(sessions)
     if plan.action == "restore":
         return guards.against_restore(sessions)
-    return guards.against_rewrite(sessions[0]) if item.rework and sessions else None
+    if item.rework and item.rework.directory:
+        return guards.against_rework(item.rework.directory)
+    return None
+
+
+def _shown_in_tabs(plan: Plan) -> set[str]:
+    """The rows of DSH's page that the plan adds or takes away."""
+    moving = [each for item in plan.items for each in item.sessions] if plan.action in _MOVES_SESSIONS else []
+    if plan.action == "restore":
+        return {each.id for each in moving if not each.header.subagent}
+    return {each.id for each in moving if is_shown(each)}
+
+
+def _unfinished(error: BaseException) -> Failure:
+    return Failure(f"a change could not be concluded ({describe(error)}); the next start finishes it or takes it back")
 
 
 class Executor:
@@ -74,13 +88,12 @@ class Executor:
         return rehearse(plan)
 
     def has_unfinished_work(self) -> bool:
-        return self.store.intent.exists() or (self.store.work.exists() and bool(os.listdir(self.store.work)))
+        return self.store.intent.exists() or locks.has_work(self.store)
 
-    def finish_earlier_work(self) -> None:
+    def finish_earlier_work(self, waiting: Progress = no_progress) -> None:
         """Complete or take back a change that was cut short, and make the edits that waited for DSH to stop."""
-        snapshot = self.catalog.snapshot
-        if self.has_unfinished_work() or (not self.records.is_running(snapshot) and self.records.count(snapshot)):
-            with locks.changing(self.store):
+        if system.CAN_LOCK and (self.has_unfinished_work() or self.records.is_ready(self.catalog.snapshot)):
+            with locks.changing(self.store, waiting):
                 self._recover()
                 self.records.settle(self.catalog.refresh())
 
@@ -92,7 +105,7 @@ class Executor:
     def run(self, plan: Plan, trigger: str, progress: Progress = no_progress) -> Outcome:
         if not (plan.items or plan.undoes or any(skip.refused for skip in plan.skipped)):
             return msgspec.structs.replace(self.preview(plan), dry_run=False)
-        with locks.changing(self.store):
+        with locks.changing(self.store, progress):
             self._recover()
             try:
                 intent, tabs, hideable = self._prepare(plan, trigger)
@@ -102,11 +115,10 @@ class Executor:
                     self.journal.add(Entry(plan.action, trigger, result, error=describe(error)))
                 raise
             try:
-                self._perform(intent, tabs, hideable, progress)
+                self._perform(intent, tabs, hideable, not plan.by_rule, progress)
             except BaseException as error:
-                self._conclude(
-                    intent, "cancelled" if isinstance(error, (Cancelled, KeyboardInterrupt)) else describe(error)
-                )
+                cancelled = isinstance(error, (Cancelled, KeyboardInterrupt))
+                self._conclude(intent, "cancelled" if cancelled else describe(error))
                 self.catalog.refresh()
                 if isinstance(error, OSError):
                     raise Failure(f"stopped by an error, with each family whole: {describe(error)}") from error
@@ -138,8 +150,8 @@ class Executor:
         if stale := renumbered & rows:  # before any log is replaced, or a crash would leave DSH wrong totals
             self.records.queue([Edits(defuse=sorted(stale))])
             self.records.settle(snapshot)
-        steps = Steps(snapshot, self.store, rows, guards.now, trigger, intent.batch)
-        intent.units = [steps.unit(plan.action, item) for item in items]
+        steps = Steps(snapshot, self.store, intent, rows, self.records.places(snapshot))
+        intent.units = [steps.unit(item) for item in items]
         tabs, hideable = Tabs(self.settings.current.web_url), set()
         if plan.action in ("archive", "delete"):
             hideable = tabs.hideable([each for item in items for each in item.sessions], plan.action == "delete")
@@ -149,7 +161,7 @@ class Executor:
         write_atomically(self.store.intent, msgspec.json.encode(intent))
         return intent, tabs, hideable
 
-    def _perform(self, intent: Intent, tabs: Tabs, hideable: set[str], progress: Progress) -> None:
+    def _perform(self, intent: Intent, tabs: Tabs, hideable: set[str], named: bool, progress: Progress) -> None:
         for index, unit in enumerate(intent.units):
             progress(index, len(intent.units))
             head = unit.subjects[0]
@@ -159,7 +171,7 @@ class Executor:
                         tabs.hide(head.id)
                     self._mover.perform(unit)
             except locks.Obstacle as obstacle:
-                intent.skipped.append(Skip(head.id, str(obstacle), head.title, refused=not head.facts.get("rule")))
+                intent.skipped.append(Skip(head.id, str(obstacle), head.title, refused=named))
 
     def _recover(self) -> None:
         if intent := store.read(self.store.intent, Intent):
@@ -168,10 +180,18 @@ class Executor:
 
     def _conclude(self, intent: Intent, error: str = "") -> Entry:
         try:
-            for unit in intent.units:
-                self._mover.settle(unit, forward=intent.action == "restore")
-        except locks.Obstacle as obstacle:
-            raise Failure(f"an earlier change cannot be taken back yet: {obstacle}") from None
+            entry = self._settle(intent, error)
+            self.store.intent.unlink()
+            sync_directory(self.store.root)  # or a power cut could have a half-cleared deletion taken back
+            locks.clear_work(self.store)
+        except (OSError, locks.Obstacle) as trouble:
+            raise _unfinished(trouble) from trouble
+        return entry
+
+    def _settle(self, intent: Intent, error: str) -> Entry:
+        """Every step can be repeated, since a crash may come between any two."""
+        for unit in intent.units:
+            self._mover.settle(unit, forward=intent.action == "restore")
         done = [unit for unit in intent.units if self._mover.happened(unit)]
         self._mover.sync(done)
         for unit in done:
@@ -185,8 +205,6 @@ class Executor:
         )
         if done or refusals or error or intent.undoes:
             entry.number = self.journal.add(entry)
-        self.store.intent.unlink()
-        locks.clear_work(self.store)
         return entry
 
     def _keep_books(self, intent: Intent, done: list[Unit]) -> None:
@@ -202,7 +220,8 @@ class Executor:
             save(self.store.notes, notes)
         elif action == "delete":
             self._forget(ids, [spent for unit in done for spent in unit.spent])
-        moved_again = ids if action in (*_MOVES_SESSIONS, "revert") else ()
+        records_came_back = action == "revert" and any(unit.carry for unit in done)
+        moved_again = ids if action in _MOVES_SESSIONS or records_came_back else ()
         self.records.queue([unit.edits for unit in done if unit.edits], moved_again)
 
     def _forget(self, ids: set[str], spent: list[store.Spent]) -> None:
@@ -223,28 +242,22 @@ class Executor:
         snapshot = self.catalog.refresh()  # which also drops deleted sessions from our cache
         if back := self.records.to_unhide(snapshot):
             self.records.forget_hidden(tabs.unhide(back))
-        workspaces = self.records.settle(snapshot)
+        try:
+            workspaces, waiting = self.records.settle(snapshot), ""
+        except EditsFailed as error:
+            workspaces, waiting = 0, f"{error}."
         snapshot = self.catalog.refresh() if back or workspaces else snapshot
         titles = {subject.id: subject.title for subject in plan.subjects}
         done = [msgspec.structs.replace(subject, title=titles[subject.id]) for subject in entry.done]
-        notes = rehearse(plan).notes if done else []
-        pending = self.records.count(snapshot)
-        shown = {each.id for item in plan.items for each in item.sessions if not (each.header.subagent or each.hidden)}
-        running = tabs.trouble or snapshot.processes or self.settings.current.web_url
-        if plan.action in _MOVES_SESSIONS and running and (shown & {each.id for each in done}) - tabs.hidden:
-            notes.append(f"{tabs.trouble}. {RELOAD}".removeprefix(". "))
-        if pending and done:
-            notes.append(f"DSH's records of {plural(pending, 'session')} will be brought up to date when it stops.")
-        detached = bool(tabs.hidden & {each.id for each in done})
-        return Outcome(
-            plan.action,
-            done,
-            intent.skipped,
-            notes,
-            False,
-            entry.number or None,
-            pending,
-            detached,
-            workspaces,
-            len(done),
-        )
+        outcome = Outcome(plan.action, done, intent.skipped, entry=entry.number or None, workspaces=workspaces)
+        outcome.pending, outcome.files = self.records.count(snapshot), len(done)
+        if not done:
+            return outcome
+        ids = {each.id for each in done}
+        outcome.notes, outcome.detached = rehearse(plan).notes, bool(tabs.hidden & ids)
+        if (ids & _shown_in_tabs(plan)) - tabs.hidden and (snapshot.processes or self.settings.current.web_url):
+            outcome.notes.append(f"{tabs.trouble}. {RELOAD}" if tabs.trouble else RELOAD)
+        if outcome.pending:
+            sessions = plural(outcome.pending, "session")
+            outcome.notes.append(waiting or f"DSH's records of {sessions} will be brought up to date when it stops.")
+        return outcome

@@ -15,6 +15,10 @@ def is_finished_one_shot(session: Session) -> bool:
     return session.kind == "one-shot" and session.summary.turn_since is None and session.summary.ending is not None
 
 
+def _has_format_0(logs: list[str]) -> bool:
+    return any(generation_of(os.path.basename(log)) == 0 for log in logs)
+
+
 class Guards:
     """Each check gives the reason to refuse, or None. Reasons hold no text of a session: they go to the journal."""
 
@@ -119,9 +123,15 @@ class Guards:
 
     def against_rewrite(self, session: Session) -> str | None:
         """A DSH without locks opens a format 0 log even when a newer generation lies beside it."""
-        names = map(os.path.basename, (session.files.log, *session.files.superseded))
-        has_format_0 = not session.shelved and 0 in map(generation_of, names)
-        return self.in_use(session) or (self.lockless_doubt() if has_format_0 else None) or self._in_sqlite(session)
+        exposed = not session.shelved and _has_format_0([session.files.log, *session.files.superseded])
+        return self.in_use(session) or (self.lockless_doubt() if exposed else None) or self._in_sqlite(session)
+
+    def against_rework(self, directory: str) -> str | None:
+        """The same for a directory whose log may be too broken to be listed."""
+        if session := self.snapshot.get(directory):
+            return self.against_rewrite(session)
+        unread = [skip.path for skip in self.snapshot.skipped if os.path.dirname(skip.path) == directory]
+        return self.lockless_doubt() if _has_format_0(unread) else None
 
     def against_vacuum(self, session: Session) -> str | None:
         torn = any(problem.code == "torn" for problem in session.problems)

@@ -11,8 +11,10 @@ from dsh_tui.catalog.store import Store
 from dsh_tui.dsh import system
 from dsh_tui.dsh.home import LOCK_NAME
 from dsh_tui.errors import Failure
-from dsh_tui.files import children, make_directory, open_private
+from dsh_tui.files import children, make_directory, open_private, remove, temporary_for
+from dsh_tui.workers import Progress, no_progress
 
+MOVED = "it has moved or gone since the plan was made"
 _PATIENCE = 120.0
 
 
@@ -28,8 +30,8 @@ def holding(path: Path) -> Iterator[bool]:
 
 
 @contextlib.contextmanager
-def changing(store: Store) -> Iterator[None]:
-    """One change at a time in a home."""
+def changing(store: Store, waiting: Progress = no_progress) -> Iterator[None]:
+    """One change at a time in a home. `waiting` may cancel the wait for another instance."""
     system.require_locks()
     if not store.root.parent.is_dir():
         raise Failure(f"{store.root.parent} does not exist")
@@ -40,6 +42,7 @@ def changing(store: Store) -> Iterator[None]:
             if free:
                 yield
                 return
+        waiting(0, 1)
         time.sleep(0.05)
     raise Failure("another dsh-tui has been changing this home for two minutes; try again when it is done")
 
@@ -57,7 +60,7 @@ def sessions_locked(directories: list[Path], destinations: dict[Path, Path]) -> 
             try:
                 free = stack.enter_context(holding(lock))
             except FileNotFoundError:
-                raise Obstacle("it has moved or gone since the plan was made") from None
+                raise Obstacle(MOVED) from None
             if not free:
                 raise Obstacle("in use by DSH; quit that DSH first")
             if not existed:
@@ -91,10 +94,22 @@ def scratch(store: Store, dry_run: bool = False) -> Iterator[Path | None]:
                 shutil.rmtree(directory, ignore_errors=True)
 
 
+def _half_written(store: Store) -> list[Path]:
+    documents = (store.intent, store.pending, store.pins, store.notes, store.spent, store.journal)
+    return [path for path in map(temporary_for, documents) if path.exists()]
+
+
+def has_work(store: Store) -> bool:
+    return bool(children(store.work) or _half_written(store))
+
+
 def clear_work(store: Store) -> None:
+    """Only under the change lock. The scratch directory of a living instance stays."""
+    for path in _half_written(store):
+        path.unlink()
     for entry in children(store.work):
         with contextlib.suppress(FileNotFoundError):  # its owner may be clearing it too
             owner = Path(entry.path, "owner.lock")
             with holding(owner) if owner.exists() else contextlib.nullcontext(True) as abandoned:
                 if abandoned:
-                    shutil.rmtree(entry.path)
+                    remove(Path(entry.path))

@@ -77,15 +77,21 @@ def left_behind(snapshot: Snapshot, plan: Plan) -> list[Session]:
 
 
 def plan_restore(guards: Guards, named: list[Session], all_subagents: bool = False) -> Plan:
-    plan, families = Plan("restore"), guards.snapshot.archived_families
+    plan, entries = Plan("restore"), set(map(_entry, named))
+    # An id can be used again. Of namesakes the last one counts, which is the one that left with a named session.
+    families = Families(sorted(guards.snapshot.archived.values(), key=lambda each: _entry(each) in entries))
     for session in named:
         if not session.shelved:
             plan.skip(session, "not archived")
     archived = (each for each in named if each.shelved)
+    returning: set[str] = set()
     for members in _outermost(archived, lambda each: returning_with(families, each, all_subagents), plan):
         if obstacle := guards.against_restore(members):
             plan.skip(members[0], obstacle, refused=True)
+        elif not returning.isdisjoint(ids := [each.id for each in members]):  # twice would break DSH's whole list
+            plan.skip(members[0], "another session with this id is being restored", refused=True)
         else:
+            returning.update(ids)
             plan.items.append(item_of(members, "by hand"))
     return plan
 
@@ -106,6 +112,8 @@ def plan_delete(guards: Guards, named: list[Session]) -> Plan:
         else:
             plan.items.append(item_of(members, "by hand"))
     going = {subject.id for subject in plan.subjects}
+    if namesakes := sorted(each for each in going if len(copies[each]) > 1):
+        plan.notes.append(f"More than one session has the id {', '.join(namesakes)}, and all of them go.")
     forks = [each for each in everything.all if each.header.parent in going and each.id not in going]
     sources = [
         everything.by_id.get(each.header.parent or "")

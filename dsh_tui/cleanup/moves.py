@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,15 @@ from dsh_tui.cleanup.intent import Move, Unit
 from dsh_tui.cleanup.locks import Obstacle, holding, sessions_locked
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import LOCK_NAME, generation_of, inspect, stamp_of
-from dsh_tui.files import children, make_directory, open_private, sync_directory, write_atomically
+from dsh_tui.files import (
+    children,
+    make_directory,
+    open_private,
+    remove,
+    sync_directory,
+    temporary_for,
+    write_atomically,
+)
 
 
 def _occupied(path: Path) -> bool:
@@ -33,11 +40,16 @@ def _rename(source: Path, target: Path) -> None:
     source.rename(target)
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+def _carry(record: Path, target: Path) -> None:
+    """A cache record, which may lie on another file system. DSH must never find half of one."""
+    make_directory(target.parent)
+    try:
+        record.replace(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        write_atomically(target, record.read_bytes())
+        record.unlink()
 
 
 def _remove_if_empty(directory: Path) -> None:
@@ -113,9 +125,14 @@ class Mover:
                     _rename(target, source)
             elif source.exists():
                 (self._root / move.keep).unlink(missing_ok=True)
+        for record in map(self._root.joinpath, unit.defuse):
+            temporary_for(record).unlink(missing_ok=True)
         for manifest in map(self._root.joinpath, unit.manifests):
-            manifest.unlink(missing_ok=True)
             _remove_if_empty(manifest.parent)
+            # Anything else there could not go back, because DSH has made a namesake meanwhile.
+            if [entry.name for entry in children(manifest.parent)] == [manifest.name]:
+                manifest.unlink()
+                manifest.parent.rmdir()
 
     def settle(self, unit: Unit, forward: bool) -> None:
         """Mend a unit that was cut short, always towards DSH's store: DSH may have loaded what is there."""
@@ -143,11 +160,10 @@ class Mover:
     def follow_up(self, unit: Unit) -> None:
         for move in unit.carry:
             if (source := self._root / move.source).exists():
-                make_directory((self._root / move.target).parent)
-                shutil.move(source, self._root / move.target)  # cache records may lie on another file system
+                _carry(source, self._root / move.target)
         for name in unit.remove:
-            _remove(self._root / name)
+            remove(self._root / name)
         for entry in map(self._root.joinpath, unit.tidy):
             _remove_if_empty(entry / "sessions")
             if not (entry / "sessions").exists():
-                _remove(entry)
+                remove(entry)

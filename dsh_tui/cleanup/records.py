@@ -15,6 +15,7 @@ from dsh_tui.cleanup.plan import Item, Plan, Subject
 from dsh_tui.cleanup.steps import row_name
 from dsh_tui.dsh import codec, processes, storages
 from dsh_tui.dsh.home import Home, decode_id
+from dsh_tui.errors import Failure, describe
 from dsh_tui.files import children, make_directory, open_private, write_atomically
 from dsh_tui.workers import aside
 
@@ -46,6 +47,10 @@ def _edit_shared_cache(job: tuple[Home, Edits, dict[str, Path]]) -> None:
     cache.save()
 
 
+class EditsFailed(Failure):
+    """They stay pending, and hold up nothing else."""
+
+
 class Records:
     """Only the holder of the change lock writes them."""
 
@@ -54,6 +59,13 @@ class Records:
 
     def _pending(self) -> Edits:
         return store.read(self._store.pending, Edits) or Edits()
+
+    def _returning(self) -> list[Path]:
+        return [Path(entry.path) for entry in children(self._store.returning) if entry.name.endswith(".json")]
+
+    def places(self, snapshot: Snapshot) -> dict[str, storages.Place]:
+        """Where sessions stand in their workspaces, or will once DSH stops."""
+        return self._pending().place | snapshot.marks.places
 
     def queue(self, batch: Iterable[Edits], superseded: Collection[str] = ()) -> None:
         """Add edits. Those still waiting for the `superseded` sessions are dropped: they have moved again."""
@@ -75,8 +87,12 @@ class Records:
         return snapshot.families.by_id.keys() & set(snapshot.notes.hidden if snapshot.notes else ())
 
     def count(self, snapshot: Snapshot) -> int:
-        returning = {decode_id(entry.name.removesuffix(".json")) for entry in children(self._store.returning)}
+        returning = {decode_id(path.stem) for path in self._returning()}
         return len(self._pending().ids | returning | self.to_unhide(snapshot))
+
+    def is_ready(self, snapshot: Snapshot) -> bool:
+        """Whether edits wait, and nothing stands in their way."""
+        return not (snapshot.errors or self.is_running(snapshot)) and bool(self.count(snapshot))
 
     def is_running(self, snapshot: Snapshot) -> bool:
         in_use = any(each.holder is not None or each.writer_unseen for each in snapshot.live.values())
@@ -90,12 +106,18 @@ class Records:
 
     def settle(self, snapshot: Snapshot) -> int:
         """Carry out what waits, if DSH is stopped. Returns how many workspaces let go of a session."""
-        if snapshot.errors or not self.count(snapshot) or self.is_running(snapshot) or processes.find(self._home):
+        if not self.is_ready(snapshot) or processes.find(self._home):
             return 0
+        try:
+            return self._edit(snapshot)
+        except (OSError, Failure) as error:
+            raise EditsFailed(f"DSH's records could not be brought up to date: {describe(error)}") from error
+
+    def _edit(self, snapshot: Snapshot) -> int:
         edits, live = self._pending(), snapshot.families.by_id
         edits.prune = {key: value for key, value in edits.prune.items() if key not in live}  # moved back by hand
         ids = {row_name(each): each for each in live}
-        files = [Path(entry.path) for entry in children(self._store.returning)]
+        files = self._returning()
         returning = {ids.get(path.name) or decode_id(path.stem): path for path in files}
         if (edits.prune or edits.defuse or returning) and (size := storages.shared_cache_bytes(self._home)):
             aside(_edit_shared_cache, (self._home, edits, returning), size)

@@ -27,8 +27,7 @@ def plan_repair(guards: Guards, choices: list[tuple[Finding, Fix]], scratch: Pat
         treated.add(directory)
         session = guards.snapshot.get(directory or "")
         try:
-            lockless = finding.patient and not finding.patient.files.generation and guards.lockless_doubt()
-            if reason := guards.against_rewrite(session) if session else lockless:
+            if directory and (reason := guards.against_rework(directory)):
                 raise Obstacle(reason)
             rework = _rework(finding, fix, draft_path(scratch, index, finding.target or finding.path))
         except Obstacle as obstacle:

@@ -11,8 +11,8 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.catalog.store import MANIFEST, Backup, Manifest, Member, Spent, Store, Versioned
 from dsh_tui.cleanup.backups import all_backups
-from dsh_tui.cleanup.intent import Edits, Move, Unit
-from dsh_tui.cleanup.plan import Action, Item, Rework
+from dsh_tui.cleanup.intent import Edits, Intent, Move, Unit
+from dsh_tui.cleanup.plan import Item, Rework
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import encode_id
 
@@ -26,14 +26,16 @@ def row_name(session_id: str) -> str:
 
 class Steps:
     def __init__(
-        self, snapshot: Snapshot, store: Store, shared_rows: set[str], now: int, trigger: str, batch: str
+        self, snapshot: Snapshot, store: Store, intent: Intent, shared_rows: set[str], places: dict[str, storages.Place]
     ) -> None:
-        self._snapshot, self._store, self._home = snapshot, store, snapshot.home
-        self._shared_rows, self._now, self._trigger, self._batch = shared_rows, now, trigger, batch
+        self._store, self._home = store, snapshot.home
+        self._action, self._now, self._trigger, self._batch = intent.action, intent.time, intent.trigger, intent.batch
+        self._shared_rows, self._places = shared_rows, places
         self._claimed: set[Path] = set()
         self._discarded = 0
 
-    def unit(self, action: Action, item: Item) -> Unit:
+    def unit(self, item: Item) -> Unit:
+        action = self._action
         unit = Unit([msgspec.structs.replace(subject) for subject in item.subjects])
         if action in ("archive", "restore", "delete"):
             unit.locks = [self._name(each.key) for each in item.sessions]
@@ -42,7 +44,7 @@ class Steps:
         elif action == "drop-records":
             self._drop_records(unit)
         elif item.rework:
-            self._rework(unit, action, item.rework, item.sessions[0] if item.sessions else None)
+            self._rework(unit, item.rework, item.sessions[0] if item.sessions else None)
         return unit
 
     def _name(self, path: Path | str) -> str:
@@ -90,8 +92,7 @@ class Steps:
         return found
 
     def _archive(self, unit: Unit, sessions: list[Session]) -> None:
-        places = self._snapshot.marks.places
-        members = [Member(each.id, os.path.basename(each.key), places.get(each.id)) for each in sessions]
+        members = [Member(each.id, os.path.basename(each.key), self._places.get(each.id)) for each in sessions]
         manifest = Manifest(self._now, unit.subjects[0].reason, self._trigger, members)
         entry = self._new_directory(self._store.archive, sessions[0].id, unit, manifest)
         unit.edits = Edits()
@@ -124,7 +125,7 @@ class Steps:
                 unit.edits.place[session.id] = session.shelved.place
 
     def _delete(self, unit: Unit, sessions: list[Session]) -> None:
-        unit.edits, marks = Edits(), self._snapshot.marks
+        unit.edits = Edits()
         for subject in unit.subjects:
             subject.title = ""
         for session in reversed(sessions):
@@ -141,7 +142,7 @@ class Steps:
                 unit.spent.append(Spent(session.id, session.header.created, session.header.cwd, spending))
             if session.id in self._shared_rows:
                 unit.edits.prune[session.id] = None
-            if session.id in marks.places or session.hidden or not session.header.subagent:
+            if session.id in self._places or session.hidden or not session.header.subagent:
                 unit.edits.forget.append(session.id)
 
     def _drop_records(self, unit: Unit) -> None:
@@ -158,7 +159,7 @@ class Steps:
         manifest.moved += [(move.source, move.target) for move in unit.carry]
         self._describe(unit, directory, manifest)
 
-    def _rework(self, unit: Unit, action: Action, rework: Rework, session: Session | None) -> None:
+    def _rework(self, unit: Unit, rework: Rework, session: Session | None) -> None:
         if rework.directory:
             unit.locks = [self._name(rework.directory)]
         if rework.log and rework.stamp:
@@ -168,17 +169,23 @@ class Steps:
             stale = [*self._records.get(session.id, ()), *records, row, self._store.returning / row_name(session.id)]
             unit.defuse = [self._name(each) for each in stale if each]
         unit.moves = [self._move(source, target) for source, target in rework.moves]
-        if rework.backup:  # a purge, or an undo
-            unit.remove = [self._name(rework.backup[0])]
-            if rework.backup[1].action == "drop-records":
-                unit.carry, unit.moves = unit.moves, []
-            if rework.log and rework.replacement:
-                unit.moves.append(self._move(rework.replacement, rework.log, self._trash()))
-            return
-        owner = session.id if session else unit.subjects[0].facts.get("session")
+        if rework.backup:
+            self._use_up_backup(unit, rework, *rework.backup)
+        else:
+            self._make_backup(unit, rework, session.id if session else unit.subjects[0].facts.get("session"))
+
+    def _use_up_backup(self, unit: Unit, rework: Rework, directory: str, manifest: Backup) -> None:
+        """For a purge, or an undo."""
+        unit.remove = [self._name(directory)]
+        if manifest.action == "drop-records":
+            unit.carry, unit.moves = unit.moves, []
+        if rework.log and rework.replacement:
+            unit.moves.append(self._move(rework.replacement, rework.log, self._trash()))
+
+    def _make_backup(self, unit: Unit, rework: Rework, owner: str | None) -> None:
         directory = self._new_directory(self._store.backups, owner or "stray", unit)
         unit.moves += [self._move(each, directory / f"{os.path.basename(each)[:240]}.orig") for each in rework.aside]
-        manifest = Backup(owner, action, self._now, rework.directory and self._name(rework.directory))
+        manifest = Backup(owner, self._action, self._now, rework.directory and self._name(rework.directory))
         manifest.moved, manifest.renumbered = [(move.source, move.target) for move in unit.moves], rework.renumbered
         manifest.result = rework.result
         if rework.log and rework.replacement:

@@ -11,6 +11,11 @@ if TYPE_CHECKING:
 RELOAD = "Reload DSH's page to see the change."
 
 
+def is_shown(session: Session) -> bool:
+    """In DSH's page, which lists no subagent."""
+    return not (session.header.subagent or session.hidden or session.shelved)
+
+
 class Tabs:
     """A failure here never stops a change: the page then needs a reload, as it does without a URL."""
 
@@ -38,8 +43,8 @@ class Tabs:
         return True
 
     def hideable(self, sessions: list[Session], for_good: bool) -> set[str]:
-        """The page shows no subagent, and an archived session is hidden only if this release can unhide it."""
-        shown = [each.id for each in sessions if not (each.header.subagent or each.hidden or each.shelved)]
+        """An archived session is hidden only if this release can unhide it."""
+        shown = [each.id for each in sessions if is_shown(each)]
         return set(shown) if self._url and shown and (for_good or self._call("unhide", shown[0])) else set()
 
     def hide(self, session_id: str) -> None:

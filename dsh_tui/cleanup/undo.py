@@ -2,6 +2,7 @@
 
 import os
 
+from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.store import Store
 from dsh_tui.cleanup import manual
 from dsh_tui.cleanup.backups import digest, read_backup
@@ -28,6 +29,10 @@ def entry_to_undo(entries: list[Entry], number: int | None) -> Entry:
     return entry
 
 
+def _place(session: Session) -> str | None:
+    return session.shelved.entry.name if session.shelved and session.shelved.entry else None
+
+
 def plan_undo(guards: Guards, store: Store, entry: Entry) -> Plan:
     snapshot = guards.snapshot
     if entry.action in ("vacuum", "repair", "drop-records"):
@@ -35,7 +40,11 @@ def plan_undo(guards: Guards, store: Store, entry: Entry) -> Plan:
     else:
         live, archived = snapshot.families.by_id, snapshot.archived_families.by_id
         first, second = (archived, live) if entry.action == "archive" else (live, archived)
-        found = {each.id: first.get(each.id) or second.get(each.id) for each in entry.done}
+        shelves = {(each.id, _place(each)): each for each in snapshot.archived.values()}  # an id can be used again
+        found = {
+            each.id: shelves.get((each.id, each.place)) or first.get(each.id) or second.get(each.id)
+            for each in entry.done
+        }
         sessions = [session for session in found.values() if session]
         if entry.action == "archive":
             plan = manual.plan_restore(guards, sessions)
@@ -73,8 +82,10 @@ def _revert(guards: Guards, store: Store, place: str, subjects: list[Subject]) -
     session = None
     if was:
         by_id = snapshot.families.by_id.get(backup.id or "") or snapshot.archived_families.by_id.get(backup.id or "")
-        moved_whole = dict(backup.moved).get(backup.directory or "")
-        session = snapshot.get(str(root / moved_whole)) if moved_whole else snapshot.get(was) or by_id
+        if moved_whole := dict(backup.moved).get(backup.directory or ""):
+            session = snapshot.get(str(root / moved_whole))
+        else:
+            session = snapshot.get(was) or by_id
         rework.directory = session.key if session else None
         if session and (reason := guards.against_rewrite(session)):
             raise Obstacle(reason)

@@ -12,6 +12,7 @@ import msgspec
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.session import Session
 from dsh_tui.cleanup.guards import Guards
+from dsh_tui.cleanup.locks import MOVED
 from dsh_tui.cleanup.plan import Item, Plan, Rework, Subject
 from dsh_tui.dsh import events, reader, rewrite
 from dsh_tui.dsh.essence import Essence, RenumberedEssence
@@ -73,6 +74,7 @@ class _Result(NamedTuple):
     written: Written | None = None
     renumbered: bool = False
     superseded: tuple[str, ...] = ()
+    bytes_before: int = 0
     refusal: str = ""
 
 
@@ -113,9 +115,11 @@ def _prepare(job: _Job) -> _Result:
         gains = written.rows < job.rows or written.bytes < job.files.stamp[1] * (1 - _LEAST_GAIN)
         if gains and job.target and _read_back(job.target, renumbered) != _read_back(log, renumbered):
             return _Result(refusal="the smaller log could not be proved equal, so the original stays")
-        return _Result(written if gains else None, gains and renumbered, _superseded(job.files))
+        superseded = _superseded(job.files)
+        before = job.files.stamp[1] + sum(map(os.path.getsize, superseded))
+        return _Result(written if gains else None, gains and renumbered, superseded, before)
     except FileNotFoundError:
-        return _Result(refusal="it has moved or gone since the plan was made")
+        return _Result(refusal=MOVED)
     except NotUnderstood as error:
         return _Result(refusal=f"not understood: {error}")
     except (ValueError, LookupError, TypeError, AttributeError, StopIteration):
@@ -156,12 +160,7 @@ def plan_vacuum(
             chosen.append(session)
     chosen.sort(key=lambda each: -each.files.stamp[1])  # the longest first, so that all cores end together
     jobs = [
-        _Job(
-            each.files,
-            each.header.format,
-            each.rows,
-            draft_path(scratch, index, each.files.log),
-        )
+        _Job(each.files, each.header.format, each.rows, draft_path(scratch, index, each.files.log))
         for index, each in enumerate(chosen)
     ]
     remaining, done, total = zip(chosen, jobs, strict=True), 0, sum(each.files.stamp[1] for each in chosen)
@@ -185,8 +184,7 @@ def plan_vacuum(
 
 
 def _item(session: Session, job: _Job, result: _Result) -> Item:
-    files, written = session.files, result.written
-    before = files.stamp[1] + sum(map(os.path.getsize, result.superseded))
+    files, written, before = session.files, result.written, result.bytes_before
     rows, size = (written.rows, written.bytes) if written else (job.rows, files.stamp[1])
     facts = {"rows_before": job.rows, "rows_after": rows, "bytes_before": before, "bytes_after": size}
     rework = Rework(files.directory, files.log, files.stamp, aside=list(result.superseded))

@@ -7,13 +7,17 @@ from dsh_tui import units
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cleanup import locks, manual, rules
+from dsh_tui.cleanup.backups import plan_purge
 from dsh_tui.cleanup.executor import Executor
 from dsh_tui.cleanup.journal import Journal, undone
 from dsh_tui.cleanup.plan import IRREVERSIBLE, Outcome, Plan, Skip
+from dsh_tui.cleanup.records import EditsFailed, plan_drop_records
 from dsh_tui.cli.context import Context
 from dsh_tui.cli.looking import short_id
 from dsh_tui.display import contract, lines, outcomes
+from dsh_tui.dsh import system
 from dsh_tui.dsh.codec import Json
+from dsh_tui.dsh.storages import cache_bytes
 from dsh_tui.errors import BadUsage, Cancelled, Refused
 from dsh_tui.files import tree_size
 from dsh_tui.text import one_line, plural, shorten
@@ -23,10 +27,15 @@ _MOST_SKIPS_SHOWN = 20
 
 def start(context: Context) -> Executor:
     context.require_writable()
+    if not context.arguments.dry_run:
+        system.require_locks()
     executor = Executor(context.catalog, context.settings)
     context.scan()
     if not context.arguments.dry_run:
-        executor.finish_earlier_work()
+        try:
+            executor.finish_earlier_work(lambda *_: context.terminal.tell("Waiting for another dsh-tui"))
+        except EditsFailed as error:
+            context.terminal.note(f"dsh-tui: {error}")
     return executor
 
 
@@ -139,9 +148,6 @@ def run_restore(context: Context) -> int:
 
 
 def run_prune(context: Context) -> int:
-    from dsh_tui.cleanup.records import plan_drop_records
-    from dsh_tui.dsh.storages import cache_bytes
-
     context.require_settings(existing=True)
     executor, group = start(context), context.arguments.group
     guards = executor.guards()
@@ -160,12 +166,12 @@ def run_prune(context: Context) -> int:
     if not outcome.dry_run:
         after["cache_bytes"] = cache_bytes(snapshot.home)
         note += f"; its cache: {units.size(before['cache_bytes'])} → {units.size(after['cache_bytes'])}"
-    outcome.notes = [f"{note}."] * bool(outcome.done) + outcome.notes
+    if outcome.done:
+        outcome.notes.insert(0, f"{note}.")
     return _report(context, outcome, {"before": before, "after": after})
 
 
 def run_vacuum(context: Context) -> int:
-    from dsh_tui.cleanup.backups import plan_purge
     from dsh_tui.cleanup.vacuum import plan_vacuum
 
     arguments = context.arguments
@@ -186,8 +192,8 @@ def run_vacuum(context: Context) -> int:
             plan = plan_vacuum(executor.catalog, guards, sessions, not arguments.all, scratch, progress)
             plan.skipped += unknown
             outcome = execute(context, executor, plan)
-    if size := tree_size(executor.store.backups):
-        outcome.notes += [outcomes.backups_note(size, "dsh-tui vacuum --purge-backups")] * (not arguments.purge_backups)
+    if (size := tree_size(executor.store.backups)) and not arguments.purge_backups:
+        outcome.notes.append(outcomes.backups_note(size, "dsh-tui vacuum --purge-backups"))
     return _report(context, outcome, {"backup_bytes": size})
 
 
@@ -196,11 +202,8 @@ def run_undo(context: Context) -> int:
 
     executor = start(context)
     entry = entry_to_undo(executor.journal.entries(), context.arguments.entry)
-    return _report(
-        context,
-        execute(context, executor, plan_undo(executor.guards(), executor.store, entry)),
-        {"undoes": entry.number},
-    )
+    outcome = execute(context, executor, plan_undo(executor.guards(), executor.store, entry))
+    return _report(context, outcome, {"undoes": entry.number})
 
 
 def run_log(context: Context) -> None:

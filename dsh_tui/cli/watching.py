@@ -13,6 +13,7 @@ from dsh_tui.cleanup.executor import Executor
 from dsh_tui.cleanup.plan import Outcome
 from dsh_tui.cli.context import Context
 from dsh_tui.display import contract, notify, outcomes
+from dsh_tui.dsh import system
 from dsh_tui.dsh.codec import Json
 from dsh_tui.errors import Failure
 
@@ -89,6 +90,8 @@ class _Watch:
 def run_watch(context: Context) -> int:
     context.require_settings(existing=True)
     watch = _Watch(context)
+    if watch.caretaker and not context.arguments.dry_run:
+        system.require_locks()
     if context.arguments.once:
         context.scan()
         if watch.caretaker:

@@ -68,7 +68,8 @@ class Survey:
 
     def _without_noise(self) -> list[int]:
         """All events but exact copies and stale reload markers, neither of which says anything."""
-        kept, expected = [], 0
+        kept: list[int] = []
+        expected = 0
         seen: dict[int, int] | None = None
         for number in self.events:
             seq, kind = self._seqs[number], self._classes[number]
@@ -80,7 +81,7 @@ class Survey:
                     if seen[self._digests[number]] < number:
                         note(self.problems, "repeated", f"rows are repeated exactly from seq {seq:,}")
                         continue
-                    if kind == _RELOAD:
+                    if kind == _RELOAD and self._is_stale(number, kept[-1]):
                         note(self.problems, "repeated", f"a second DSH left a stale reload marker at seq {seq:,}")
                         continue
                     note(self.problems, "seq-back", f"seq falls back from {expected - 1:,} to {seq:,}: two histories")
@@ -90,11 +91,21 @@ class Survey:
             kept.append(number)
         return kept
 
+    def _is_stale(self, marker: int, previous: int) -> bool:
+        """Not if what follows may carry on from the marker, since dropping it would then join two histories."""
+        is_last = marker == len(self._classes) - 1
+        return is_last or self._ends[marker] < self._ends[previous] or self._classes[previous] == _RELOAD
+
+    def _doubt(self) -> int | None:
+        """The first line at which events may be missing unseen. Only a later event's seq can show that none are."""
+        last = self.sound[-1] if self.sound else 0
+        return min((loss.after_lines for loss in self._losses if loss.certain or loss.after_lines > last), default=None)
+
     @property
     def whole(self) -> bool:
         """Whether `sound` is a loadable history with nothing lost."""
         incomplete = any(each.code in ("long-row", "bad-row") for each in self.problems)
-        return not incomplete and not any(loss.certain for loss in self._losses) and self.before_fault() == self.sound
+        return not incomplete and self._doubt() is None and self.before_fault() == self.sound
 
     @property
     def next_seq(self) -> int:
@@ -107,10 +118,9 @@ class Survey:
         return _LINEAGE in self._classes or (has_chunks and _RELOAD in self._classes)
 
     def _run(self, numbers: Iterable[int], expected: int) -> list[int]:
-        doubt = min((loss.after_lines for loss in self._losses if loss.certain), default=len(self._classes))
-        run = []
+        doubt, run = self._doubt(), []
         for number in numbers:
-            if self._seqs[number] != expected or number >= doubt:
+            if self._seqs[number] != expected or (doubt is not None and number >= doubt):
                 break
             run.append(number)
             expected = self._ends[number]
@@ -127,9 +137,15 @@ class Survey:
     def later_history(self) -> list[int] | None:
         """Where seq falls back, the rows written later replace those that had their numbers."""
         kept: list[int] = []
+        left_off: set[int] = set()  # the seq at which each replaced history would go on
         for number in self.sound:
-            while kept and self._classes[number] != _BAD and self._seqs[kept[-1]] >= self._seqs[number]:
-                kept.pop()
+            seq = self._seqs[number]
+            if kept and self._classes[number] != _BAD and seq < self._ends[kept[-1]]:
+                if seq in left_off:  # the writers took turns, so this would put one's rows after the other's
+                    return None
+                left_off.add(self._ends[kept[-1]])
+                while kept and self._seqs[kept[-1]] >= seq:
+                    kept.pop()
             kept.append(number)
         return kept if kept != self.sound and self._run(kept, 0) == kept else None
 
@@ -142,7 +158,7 @@ class Survey:
         bounds = [self._classes[number] for number in kept if self._classes[number] in (_TURN_START, _TURN_END)]
         dropped = set(self.sound).difference(kept)
         starts = sum(self._classes[number] == _TURN_START for number in dropped)
-        ends_early = kept[-1:] != self.sound[-1:] or any(loss.certain for loss in self._losses)
+        ends_early = kept[-1:] != self.sound[-1:] or self._doubt() is not None
         return starts + (ends_early and bounds[-1:] == [_TURN_START])
 
     def lines(self, numbers: Iterable[int]) -> Iterator[bytes]:
