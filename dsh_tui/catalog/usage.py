@@ -60,8 +60,10 @@ def parse_day(text: str, today: date, last: bool = False) -> date:
         if typed.count("-") == 1:
             first = datetime.strptime(typed, "%Y-%m").date()
             day = (first + timedelta(31)).replace(day=1) - timedelta(1) if last else first
+        elif "-" in typed:
+            day = datetime.strptime(typed, "%Y-%m-%d").date()
         else:
-            day = datetime.strptime(typed, "%Y-%m-%d" if "-" in typed else "%Y%m%d").date()
+            day = date.fromisoformat(typed)  # all eight digits: 202611 could be a month or a day
         if day.year >= 1970:
             return day
     except (ValueError, OverflowError):

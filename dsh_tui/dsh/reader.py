@@ -17,6 +17,7 @@ from dsh_tui.dsh.problems import Problem, note
 from dsh_tui.dsh.rows import ENVELOPE, Row, canonical, packed_members, parse_header
 
 _MOST_UNKNOWN_NAMES = 8
+_LATEST_HEADER = 4  # an editor may have left a blank line or a comment above it
 _CLOSING_BRACE = ord("}")
 _SKIP, _PACKED, _CHUNK, _SEED = object(), object(), object(), object()
 
@@ -153,15 +154,21 @@ class _Parser:
 
     def _take_header(self, lines: list[bytes]) -> None:
         cursor = self._cursor
-        cursor.header = parse_header(lines[0])
-        if cursor.header:
-            cursor.cut, cursor.lines = cursor.header.inherited_events, 1
+        if self._adopt_header(lines[0]):
+            cursor.lines = 1
             del lines[0]
         else:
             cursor.faults[:] = [fault for fault in cursor.faults if fault.code != "shared-frame"]
-            note(cursor.faults, "no-header", "the log has no header")
+            note(cursor.faults, "no-header", "the log has no header on its first line")
+
+    def _adopt_header(self, line: bytes) -> bool:
+        if header := parse_header(line):
+            self._cursor.header, self._cursor.cut = header, header.inherited_events
+        return header is not None
 
     def _respell(self, line: bytes, number: int) -> bytes:
+        if self._cursor.header is None and number < _LATEST_HEADER and self._adopt_header(line):
+            return b""
         try:
             return canonical(line) if line.strip() else b""
         except Malformed:
