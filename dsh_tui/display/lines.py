@@ -16,7 +16,6 @@ T = TypeVar("T")
 TIER_ROLES = {"healthy": "good", "fair": "fair", "sub-healthy": "poor", "unhealthy": "bad"}
 UNKNOWN: Span = ("–", "muted")
 GAP = 2
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def cells(text: str) -> int:
@@ -72,12 +71,15 @@ def wrap(text: str, width: int, role: str = "", indent: int = 0) -> list[Line]:
     return [[(" " * indent + row.rstrip(), role)] for row in rows]
 
 
-def bar(share: float, width: int, role: str, track: str = "░") -> Line:
-    whole, part = divmod(round(min(1, max(0, share)) * width * 8), 8)
-    if track != " ":  # a part of a cell would leave a hole before the track
-        whole, part = max(whole + (part >= 4), int(share > 0)), 0
-    filled = "█" * whole + _EIGHTHS[part].strip()
-    return [(filled, role), (track * (width - len(filled)), "faint")]
+def bar(share: float, width: int, role: str) -> Line:
+    """Thin, so that the bars of neighbouring rows stay apart."""
+    whole, half = divmod(max(round(min(1, share) * width * 2), share > 0), 2)
+    return [("━" * whole + "╸" * half, role), (" " * (width - whole - half), "")]
+
+
+def gauge(share: float, width: int, role: str) -> Line:
+    filled = max(round(min(1, share) * width), share > 0)
+    return [("█" * filled, role), ("░" * (width - filled), "faint")]
 
 
 def heading(text: str, width: int, aside: str = "") -> Line:

@@ -51,17 +51,22 @@ class Listed(NamedTuple):
         return min(live, key=lambda each: each.state.name != "waiting", default=self.session)
 
 
-def by_activity(row: Listed) -> tuple[int, int]:
-    """Working sessions keep their places among themselves, so that rows do not swap at every write."""
-    state = row.liveliest.state.name
-    return (state != "waiting", -row.session.header.created) if state in LIVE else (2, -row.last_active)
+def by_activity(now: int) -> Callable[[Listed], tuple[int, int]]:
+    """Working sessions keep their places, also between two turns, so that rows do not swap at every write."""
+
+    def order(row: Listed) -> tuple[int, int]:
+        state, last_active = row.liveliest.state.name, row.last_active
+        working = state in LIVE or (state == "idle" and now - last_active < units.MINUTE)
+        return (state != "waiting", -row.session.header.created) if working else (2, -last_active)
+
+    return order
 
 
 def rows_of(
     families: Families,
     matching: list[Session],
     unfolded: Collection[str] | None,
-    order: Callable[[Listed], Any] = by_activity,
+    order: Callable[[Listed], Any],
     reverse: bool = False,
 ) -> list[Listed]:
     """A match stands at the top level unless it lies under another. With `unfolded` None, only matches are shown."""
@@ -102,6 +107,8 @@ def rows_of(
 def state_label(state: State, now: int, width: int = 14) -> Line:
     glyph, role = _STATES[state.name]
     elapsed = f" {units.age(now - state.since)}" if state.name in LIVE else ""
+    if not state.activity and len(state.name + elapsed) > width - 2:
+        elapsed = ""
     return [(f"{glyph} {shorten(state.activity or state.name, width - 2 - len(elapsed))}", role), (elapsed, "muted")]
 
 
@@ -131,7 +138,7 @@ def _health(row: Listed) -> Line:
     if health is None:
         return [UNKNOWN]
     role = TIER_ROLES[health.tier]
-    return [*bar(health.score / 100, 4, role, " "), (f"{health.score:4}", role)]
+    return [*bar(health.score / 100, 4, role), (f"{health.score:4}", role)]
 
 
 def _health_order(row: Listed) -> int:

@@ -8,7 +8,7 @@ from dsh_tui.catalog.prices import PriceBook
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.display.figures import money, percent, unpriced_note
-from dsh_tui.display.lines import TIER_ROLES, Column, Line, bar, fit, heading, spread, table, wrap
+from dsh_tui.display.lines import TIER_ROLES, Column, Line, bar, fit, gauge, heading, side_by_side, spread, table, wrap
 from dsh_tui.display.listing import age_label, state_label
 from dsh_tui.projection.detail import Report, ToolUse
 from dsh_tui.projection.health import FEW_REQUESTS, Health
@@ -34,7 +34,11 @@ def status(subject: Subject, width: int) -> list[Line]:
     label = state_label(session.state, subject.now, 40)
     counts = f"{plural(session.summary.turns, 'turn')} · {plural(session.summary.steps, 'step')} · {session.kind}"
     lines = [spread([(label[0][0].lstrip(), label[0][1]), label[1]], [(counts, "muted")], width)]
-    if session.state.reason:
+    if session.state.activity == "approval":
+        lines += wrap(f"DSH waits for your approval to use {session.state.reason}.", width, "poor")[:3]
+    elif session.state.activity == "question":
+        lines += wrap("DSH waits for your answer.", width, "poor")
+    elif session.state.reason:
         lines += wrap(session.state.reason, width, "muted")[:3]
     if shelved := session.shelved:
         how = {"key": "", "command": "", "": ""}.get(shelved.trigger, ", automatically")
@@ -75,7 +79,7 @@ def health(subject: Subject, width: int) -> list[Line]:
     if found := session.health:
         role, summary = TIER_ROLES[found.tier], session.summary
         label = f"{found.score:3} {found.tier.capitalize():12}"
-        lines.append([(label, f"bold {role}"), *bar(found.score / 100, width - len(label), role)])
+        lines.append([(label, f"bold {role}"), *gauge(found.score / 100, width - len(label), role)])
         for name, cause, points in (
             (
                 "context",
@@ -87,7 +91,7 @@ def health(subject: Subject, width: int) -> list[Line]:
         ):
             lost = int(points + 0.5)
             deduction = (f"{f'−{lost}' if lost else '0':>3} ", "poor" if lost >= 10 else "fair" if lost else "muted")
-            lines.append(fit([deduction, (f"{name:12}", ""), (cause, "muted")], width))
+            lines.append(fit([deduction, (f"{name:13}", ""), (cause, "muted")], width))
     for text, role in _advice(subject, session.health):
         lines += wrap(text, width, role)
     return lines
@@ -102,7 +106,7 @@ def context(subject: Subject, width: int) -> list[Line]:
         lines.append([(f"{'Use unknown' if used is None else units.count(used)}, {window}", "muted")])
     else:
         role, amount = "bad" if share >= 0.8 else "poor" if share >= 0.6 else "accent", f" {units.count(used)} {window}"
-        lines.append([(f"{percent(share):>4} ", "bold"), *bar(share, width - 5 - len(amount), role), (amount, "muted")])
+        lines.append([(f"{percent(share):>4} ", "bold"), *gauge(share, width - 5 - len(amount), role), (amount, "muted")])
     counts = [plural(summary.compactions, "compaction")]
     counts += [f"{summary.failed_compactions} failed"] * bool(summary.failed_compactions)
     if subject.report and subject.report.prunes:
@@ -140,10 +144,9 @@ def latency(subject: Subject, width: int) -> list[Line]:
         values = [units.duration(each) for each in (times.llm_ms, times.tool_ms, times.llm_ms + times.tool_ms)]
         values.append("–" if times.first_token_ms is None else units.duration(times.first_token_ms))
         values.append("–" if times.tokens_per_second is None else f"{times.tokens_per_second:,.0f}")
-    return [
-        heading("Latency", width),
-        *(_pair(label, value, width) for label, value in zip(labels, values, strict=True)),
-    ]
+    each = (width - 3) // 2 if width >= 60 else width
+    pairs = [_pair(label, value, each) for label, value in zip(labels, values, strict=True)]
+    return [heading("Latency", width), *(pairs if each == width else side_by_side([pairs[:3], pairs[3:]], each))]
 
 
 def facts(subject: Subject, width: int) -> list[Line]:
@@ -180,7 +183,7 @@ def _ranking(
     most, room = max(map(measure, tools), default=0) or 1, max(4, width - 49)
     columns: list[Column[ToolUse]] = [
         Column("Tool", 14, lambda tool: [(tool.name, "")], grow=1),
-        Column("", room, lambda tool: bar(measure(tool) / most, room, "accent", " "), shed=2),
+        Column("", room, lambda tool: bar(measure(tool) / most, room, "accent"), shed=2),
         Column(title, 7, lambda tool: [(show(measure(tool)), "")], True),
         Column("", 4, lambda tool: [(percent(measure(tool) / total), "muted")], True, shed=3),
         Column("Calls", 6, lambda tool: [(f"{tool.calls:,}", "")], True),

@@ -4,10 +4,12 @@ from dsh_tui import units
 from dsh_tui.catalog.prices import PriceBook
 from dsh_tui.catalog.usage import Group, Usage
 from dsh_tui.display.figures import money, percent, unpriced_note
-from dsh_tui.display.lines import Column, Line
+from dsh_tui.display.lines import Column, Line, bar
 
 
-def usage_columns(by: str, currency: str) -> list[Column[Group]]:
+def usage_columns(by: str, currency: str, most: int = 0) -> list[Column[Group]]:
+    """Given the largest total, there is a column of bars."""
+
     def counted(title: str, field: str, shed: int, role: str = "") -> Column[Group]:
         return Column(
             title, max(6, len(title)), lambda row: [(units.count(getattr(row.tokens, field)), role)], True, shed=shed
@@ -15,6 +17,7 @@ def usage_columns(by: str, currency: str) -> list[Column[Group]]:
 
     return [
         Column(by.capitalize(), 18 if by in ("project", "model") else 10, lambda row: [(row.key, "")], grow=1),
+        *[Column[Group]("", 24, lambda row: bar(row.tokens.total / most, 24, "accent"), shed=8)] * bool(most),
         Column("Sessions", 8, lambda row: [(f"{len(row.sessions):,}", "muted")], True, shed=6),
         Column("Requests", 8, lambda row: [(f"{row.tokens.requests:,}", "")], True, shed=2),
         counted("Input", "input", 3),

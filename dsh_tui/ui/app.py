@@ -1,0 +1,393 @@
+"""The app: it wires the model to the views, and keys to actions."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from textual import events
+from textual.app import App, ComposeResult, SystemCommand
+from textual.filter import LineFilter
+from textual.message import Message
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+from textual.widget import Widget
+
+from dsh_tui import settings, units
+from dsh_tui.catalog.alerts import Alert
+from dsh_tui.catalog.session import Session
+from dsh_tui.cleanup.plan import IRREVERSIBLE, Outcome
+from dsh_tui.display import glyphs, outcomes
+from dsh_tui.display.actions import ACTIONS, GROUPS
+from dsh_tui.display.appearance import check_appearance, load_palette, theme_files
+from dsh_tui.errors import Failure, Refused, describe
+from dsh_tui.text import clean, shorten
+from dsh_tui.ui.bars import TABS, KeyBar, Prompt, TopBar
+from dsh_tui.ui.dialog import Dialog
+from dsh_tui.ui.model import Model
+from dsh_tui.ui.paint import AsciiOnly, Paint
+from dsh_tui.ui.views.base import View
+from dsh_tui.ui.views.sessions import ListView
+
+if TYPE_CHECKING:
+    from dsh_tui.ui.changes import Changes
+
+_ASCII_ONLY = AsciiOnly()
+_QUIET_TICK = 20 * units.SECOND  # with nothing working, only ages move, and by whole minutes
+_BUSY_SHARE = 0.04  # of the time, at most, goes to showing new snapshots
+
+
+class Call(Message):
+    def __init__(self, call: Callable[[], object]) -> None:
+        super().__init__()
+        self.call = call
+
+
+class DshApp(App[str]):
+    """Exits with "demo" if the user asked for that."""
+
+    CSS_PATH = "app.tcss"
+    AUTO_FOCUS = None
+    ALLOW_SELECT = False
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model, model.listener = model, self
+        self.crash: BaseException | None = None
+        self.animation_level = "none"
+        self.view_name, self._trail = "sessions", list[str]()
+        self._views: dict[str, View] = {}
+        self._top, self._keys, self._prompt, self.dialog = TopBar(), KeyBar(), Prompt(), Dialog()
+        self._alerted: list[Session] = []
+        self._terminal_title = ""
+        self._next_update = self._ticked = 0.0
+        self._update_due = False
+        self._look: object = None
+        self._apply_look(model.settings.current.theme)
+
+    def compose(self) -> ComposeResult:
+        self._views["sessions"] = self._build("sessions")
+        self._stage = Widget(self.view, id="views")
+        yield from (self._top, self._stage, self._keys, self._prompt, self.dialog)
+
+    def on_mount(self) -> None:
+        self.model.start()
+        self.set_interval(1, self._tick)
+        self.changed()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.dialog.place)
+
+    # Appearance
+
+    def _apply_look(self, theme: str) -> None:
+        self.theme_name, self.glyphs = theme, glyphs.chosen(self.model.settings.current.glyphs)
+        few_colours = self.no_color or self.console.color_system not in ("truecolor", "256")
+        palette = load_palette("terminal" if few_colours else theme, self.model.settings.path)
+        if (palette, self.glyphs) != self._look:
+            self._look, self.paint = (palette, self.glyphs), Paint(palette, self.no_color)
+            name = f"own-{hash(tuple(palette.values())) & 0xFFFFFFFF:x}"
+            self.register_theme(self.paint.theme(name))
+            self.theme = name
+            for widget in self.screen_stack[0].walk_children(Widget) if self.screen_stack else ():
+                widget.refresh()
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *[_ASCII_ONLY] * (self.glyphs == "ascii")]
+
+    def _write(self, codes: str) -> None:
+        if self._driver:
+            self._driver.write(codes)
+
+    # Views
+
+    @property
+    def view(self) -> View:
+        return self._views[self.view_name]
+
+    def _build(self, name: str) -> View:
+        """A view's code is loaded when it is first shown."""
+        module = import_module(f"dsh_tui.ui.views.{'sessions' if name == 'archived' else name}")
+        return getattr(module, f"{name.capitalize()}View")(self)  # type: ignore[no-any-return]
+
+    def show(self, name: str, come_back: bool = True) -> Any:
+        """With `come_back`, Esc returns to the present view."""
+        if name != self.view_name:
+            self._trail = [*self._trail, self.view_name][-9:] if come_back else []
+            self._enter(name)
+        return self.view
+
+    def _enter(self, name: str) -> None:
+        self.view.display, self.view_name = False, name
+        if name not in self._views:
+            self._views[name] = self._build(name)
+            self._stage.mount(self.view)
+        self.view.display = True
+        self.view.entered()
+
+    def reveal(self, session: Session) -> ListView:
+        self.model.adopt()
+        view: ListView = self.show("archived" if session.shelved else "sessions")
+        if self.model.snapshot.get(session.key) is None:
+            raise Failure("that session has moved or gone")
+        view.reveal(session)
+        self.redraw()
+        return view
+
+    def redraw(self) -> None:
+        self._top.set_class(bool(self.model.trouble), "troubled")
+        self._keys.display = not self._prompt.display
+        for part in (self._top, self.view, self._keys):
+            part.redraw()
+
+    def _tick(self) -> None:
+        stats, now = self.model.snapshot.stats, self.model.clock()
+        if (
+            stats.running
+            or stats.needs_you
+            or now - self._ticked >= min(_QUIET_TICK, self.model.settings.current.refresh)
+        ):
+            self._ticked = now
+            self.view.tick()
+            self.redraw()
+
+    # What the model tells us
+
+    def post(self, call: Callable[[], object]) -> None:
+        with contextlib.suppress(RuntimeError):  # the screen has closed
+            self.post_message(Call(call))
+
+    def on_call(self, message: Call) -> None:
+        self._attempt(message.call)
+
+    def _attempt(self, call: Callable[[], object]) -> None:
+        try:
+            call()
+        except (Failure, OSError) as error:
+            self.failed(Failure(describe(error)))
+
+    def changed(self) -> None:
+        if (wait := self._next_update - time.monotonic()) <= 0:
+            self._catch_up()
+        elif not self._update_due:
+            self._update_due = True
+            self.set_timer(wait, partial(self._attempt, self._catch_up))
+
+    def _catch_up(self) -> None:
+        started, self._update_due = time.thread_time(), False
+        if self.model.adopt():
+            self._apply_look(self.model.settings.current.theme)
+        self.view.update()
+        self.redraw()
+        needs_you = self.model.snapshot.stats.needs_you
+        if (title := f"({needs_you}) dsh-tui" if needs_you else "dsh-tui") != self._terminal_title:
+            self._terminal_title = title
+            self._write(f"\x1b]2;{title}\x07")
+        self._next_update = time.monotonic() + min(
+            0.15 if self.model.snapshot.scanning else 1.0, (time.thread_time() - started) / _BUSY_SHARE / 2
+        )
+
+    def progressed(self) -> None:
+        self._keys.redraw()
+
+    def alerted(self, alert: Alert) -> None:
+        from dsh_tui.display import notify
+
+        current = self.model.settings.current
+        self._alerted = [*self._alerted[-19:], alert.session]
+        if current.toast:
+            self.tell(f"{notify.alert_text(alert)}\nTo go there, {self.how_to('alert')}.", "warning", 8)
+        self._write(notify.terminal_codes(alert, current))
+        notify.run_command(alert, current, lambda message: self.post(partial(self.tell, message, "error")))
+        self._keys.redraw()
+
+    def cleaned(self, outcome: Outcome) -> None:
+        self.tell(f"Automatic cleanup: {outcomes.sentence(outcome)} The log has the details.")
+
+    def failed(self, failure: Failure) -> None:
+        text = str(failure)
+        self.tell(f"{text[:1].upper()}{text[1:]}.", "error", 8)
+
+    def crashed(self, error: BaseException) -> None:
+        self.crash = self.crash or error
+        self.exit(return_code=1)
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual's own report prints local variables, which hold conversation text."""
+        self.crashed(error)
+
+    # What views ask of us
+
+    @cached_property
+    def changes(self) -> "Changes":
+        from dsh_tui.ui.changes import Changes
+
+        return Changes(self)
+
+    def tell(self, text: str, severity: SeverityLevel = "information", seconds: float = 5) -> None:
+        if len(self._notifications) >= 2:  # more would bury a small screen
+            self.clear_notifications()
+        self.notify(shorten(clean(text), 600), severity=severity, timeout=seconds + len(text) / 40, markup=False)
+
+    def report(self, outcome: Outcome, undoing: bool) -> None:
+        self._catch_up()
+        reversible = outcome.done and outcome.action not in (*IRREVERSIBLE, "revert") and not undoing
+        passed_over = outcome.refusals or ([] if outcome.done else outcome.skipped)
+        reasons = [f"{shorten(each.title or each.id, 30)}: {each.reason}." for each in passed_over[:3]]
+        lines = [outcomes.sentence(outcome) + f" To undo, {self.how_to('undo')}." * bool(reversible)] * bool(
+            outcome.done or not reasons
+        )
+        more = [f"And {len(passed_over) - 3:,} more."] * (len(passed_over) > 3)
+        notes = [] if outcome.action == "delete" and not outcome.pending else outcome.notes
+        self.tell("\n".join([*lines, *reasons, *more, *notes]), "warning" if reasons else "information")
+
+    def how_to(self, action: str) -> str:
+        key = self.model.keymap.key(action)
+        return f"press {key}" if key else f"choose {ACTIONS[action].label} from the commands"
+
+    def copy(self, text: str, name: str) -> None:
+        """Nothing confirms that the terminal took it, so show what was sent."""
+        self.copy_to_clipboard(text)
+        self.tell(f"Sent to the clipboard: {name}")
+
+    def prompt(self, *arguments: Any, **options: Any) -> None:
+        self._prompt.open(*arguments, **options)
+        self.redraw()
+
+    def require_writable(self) -> None:
+        if self.model.read_only:
+            raise Refused("nothing can be changed with --read-only")
+
+    def set_setting(self, key: str, typed: str | None) -> None:
+        path = self.model.settings.path
+        settings.save(path, key, typed, partial(check_appearance, settings_path=path))
+        self.model.settings.reload()
+        self._catch_up()
+
+    def accepts_mouse(self, widget: Widget) -> bool:
+        return widget is self.dialog or not (self.dialog.display or self._prompt.display)
+
+    # Keys and actions
+
+    def allows(self, action: str) -> bool:
+        return not (self.model.read_only and ACTIONS[action].changes)
+
+    def hints(self) -> dict[str, str]:
+        alert = self._alerted or (self.model.snapshot.stats.needs_you and self.view_name != "sessions")
+        return ({"alert": ""} if alert else {}) | self.view.hints()
+
+    def _handler(self, action: str) -> Callable[[], object] | None:
+        for target in (*self.view.handlers(), self):
+            if handler := getattr(target, f"do_{action}", None):
+                return handler  # type: ignore[no-any-return]
+        return partial(self.show, action, action not in TABS) if ACTIONS[action] in GROUPS["Views"] else None
+
+    def perform(self, action: str) -> None:
+        if not self.allows(action):
+            self._attempt(self.require_writable)
+        elif handler := self._handler(action):
+            self._attempt(handler)
+        elif ACTIONS[action].changes:
+            self.tell(f"There is nothing to {ACTIONS[action].label} here.")
+        self.redraw()
+
+    async def on_event(self, event: events.Event) -> None:
+        """Keys are taken here, in order, so that each finds the state that the one before it left."""
+        if not isinstance(event, events.Key) or event.is_forwarded or len(self.screen_stack) > 1 or not self._views:
+            await super().on_event(event)
+            return
+        key = event.character if event.is_printable and event.character and event.key != "space" else event.key
+        action = self.model.keymap.actions.get(key)
+        if key in ("ctrl+c", "ctrl+z") and action in ("quit", "suspend"):
+            self.perform(action)
+        elif self.dialog.display:
+            self.dialog.press(key, action)
+            self.redraw()
+        elif self._prompt.display and key not in ("enter", "escape", "up", "down"):
+            await self._prompt.type(event)
+        elif self._prompt.display and key in ("enter", "escape"):
+            self._attempt(partial(self._prompt.close, key == "enter"))
+            self.redraw()
+        elif action:
+            self.perform(action)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for action in ACTIONS.values():
+            if (
+                action not in GROUPS["Moving"]
+                and action.id != "palette"
+                and self.allows(action.id)
+                and self._handler(action.id)
+            ):
+                title = f"{action.label.capitalize()} ({self.model.keymap.key(action.id) or 'no key'})"
+                yield SystemCommand(title, action.help, partial(self.perform, action.id))
+
+    def do_back(self) -> None:
+        if waited_for := [job for job in self.model.jobs if job.doing and not job.cancelled.is_set()]:
+            waited_for[-1].cancelled.set()
+        elif not self.view.back():
+            self.clear_notifications()
+            if self._trail:
+                self._enter(self._trail.pop())
+
+    def do_help(self) -> None:
+        here = [each for each in self.view.hints() if self.allows(each)]
+        self.show("help").here = here[:6]
+
+    def do_search(self) -> None:
+        self.show("search").do_filter()
+
+    def do_palette(self) -> None:
+        self.action_command_palette()
+
+    def do_alert(self) -> None:
+        waiting = [each for each in self.model.snapshot.live.values() if each.state.name == "waiting"]
+        current = self.view.current if isinstance(self.view, ListView) else None
+        following = waiting[waiting.index(current) + 1 :] if current in waiting else []
+        target = self._alerted[-1] if self._alerted else next(iter(following or waiting), None)
+        self._alerted = [each for each in self._alerted if target and each.key != target.key]
+        self.clear_notifications()
+        if target:
+            self.reveal(target)
+        else:
+            self.tell("No session needs you.")
+
+    def do_theme(self) -> None:
+        names = list(theme_files(self.model.settings.path))
+        name = names[(names.index(self.theme_name) + 1) % len(names) if self.theme_name in names else 0]
+        self.theme_name = name  # so that a broken theme file can be stepped over
+        self._apply_look(name)
+        if not self.model.read_only:
+            self.set_setting("display.theme", name)
+        self.tell(f"Theme: {name}", seconds=1)
+
+    def do_auto(self) -> None:
+        if self.model.settings.current.auto:
+            self.set_setting("cleanup.auto", "false")
+            self.tell("Automatic cleanup is off.")
+        else:
+            self.set_setting("cleanup.auto", "true")
+            self.tell(
+                f"Automatic cleanup is on. Rules only archive, and the log ({self.how_to('log')}) can undo each run."
+            )
+
+    def do_undo(self) -> None:
+        self.changes.undo()
+
+    def do_vacuum_all(self) -> None:
+        self.changes.vacuum_all()
+
+    def do_purge(self) -> None:
+        self.changes.purge()
+
+    def do_demo(self) -> None:
+        if not (self.model.snapshot.live or self.model.snapshot.scanning):
+            self.exit("demo")
+
+    def do_suspend(self) -> None:
+        self.action_suspend_process()
+
+    def do_quit(self) -> None:
+        self.exit()

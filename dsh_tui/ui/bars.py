@@ -1,0 +1,152 @@
+"""The lines above and below the view: the stats, the views' tabs, the keys that apply now, and the prompt."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from dsh_tui.display import figures
+from dsh_tui.display.actions import ACTIONS
+from dsh_tui.display.lines import Line, fit, gauge, spread, width_of
+from dsh_tui.text import one_line
+from dsh_tui.ui.bodies import with_role
+from dsh_tui.ui.canvas import Canvas, span_at, tab_line
+
+TABS = ("sessions", "usage", "cleanup", "archived", "log")
+_DOT = (" · ", "faint")
+
+
+def tilde(path: Path) -> str:
+    return str("~" / path.relative_to(Path.home())) if path.is_relative_to(Path.home()) else str(path)
+
+
+class TopBar(Canvas):
+    def _stats(self, width: int) -> Line:
+        model = self.host.model
+        stats = model.snapshot.stats
+        running, needs_you = figures.activity(stats)
+        held = [span for text in figures.holdings(stats) for span in (_DOT, (text, "muted"))]
+        line: Line = [running, _DOT, needs_you, *held]
+        while width_of(line) + 2 > width and len(line) > 3:
+            line = line[:-4] + line[-2:] if len(line) > 7 else line[:-2]  # the disk's figure goes last
+        name: Line = [
+            (" dsh-tui ", "bold accent"),
+            (" demo" if model.demo else f" {tilde(model.catalog.home.root)}", "muted"),
+        ]
+        room = width - width_of(line) - 2
+        return spread(name if room >= 16 else name[:1] if room >= 9 else [], [*line, (" ", "")], width)
+
+    def _tabs(self) -> Line:
+        host = self.host
+        names = [f"{host.model.keymap.key(each)} {ACTIONS[each].label}" for each in TABS]
+        return tab_line(names, TABS.index(host.view_name) if host.view_name in TABS else -1)
+
+    def _mode(self) -> Line:
+        model = self.host.model
+        if model.read_only:
+            return [("read-only ", "fair")]
+        status = model.caretaker.status or ("on" if model.settings.current.auto else "off")
+        pending = [(f"{model.pending:,} pending", "fair"), _DOT] if model.pending else []
+        return [*pending, ("auto: ", "muted"), (f"{status} ", {"on": "good", "off": "muted"}.get(status, "fair"))]
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        tabs, mode = [(" ", ""), *self._tabs()], self._mode()
+        lines = [
+            with_role(self._stats(width), "raised"),
+            spread(tabs, mode if width_of(tabs + mode) < width else [], width),
+        ]
+        return lines + [fit([(f" ! {self.host.model.trouble}", "bad")], width)] * (height > 2)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.y == 1 and self.host.accepts_mouse(self) and (index := span_at(self._tabs(), event.x - 1)) is not None:
+            self.host.perform(TABS[index])
+
+
+class KeyBar(Canvas):
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: list[tuple[str, Line]] = []
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        host, keymap = self.host, self.host.model.keymap
+        progress: Line = []
+        hints = host.hints()
+        if work := host.model.progress:
+            doing, share = work
+            progress = [(f" {doing} ", "accent")] + (
+                [] if share is None else [*gauge(share, 10, "accent"), (f" {share:4.0%} ", "accent")]
+            )
+            hints = (
+                {"back": "cancel"} | {key: label for key, label in hints.items() if key != "back"}
+                if host.model.jobs
+                else hints
+            )
+        shown = [
+            (each, [(f" {keymap.key(each)}", "bold accent"), (f" {label or ACTIONS[each].label} ", "muted")])
+            for each, label in (hints | {"help": "", "quit": ""}).items()
+            if keymap.key(each) and host.allows(each)
+        ]
+        while len(shown) > 2 and width_of(progress) + sum(width_of(line) for _, line in shown) > width:
+            del shown[-3]
+        self._shown = [("", progress), *shown]
+        return [with_role(fit([span for _, line in self._shown for span in line], width), "raised")]
+
+    def on_click(self, event: events.Click) -> None:
+        index = span_at([("".join(text for text, _ in line), "") for _, line in self._shown], event.x)
+        if index and self.host.accepts_mouse(self):
+            self.host.perform(self._shown[index][0])
+
+
+class Prompt(Horizontal):
+    """One line of input, in the key bar's place."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._label, self.input = Static(), Input(compact=True, select_on_focus=False, max_length=4000)
+        self.input.cursor_blink = False
+        self.display = False
+        self._done: Callable[[str | None], None] = lambda text: None
+        self._changed: Callable[[str], None] = lambda text: None
+
+    def compose(self) -> ComposeResult:
+        yield self._label
+        yield self.input
+
+    def open(
+        self,
+        label: str,
+        value: str,
+        done: Callable[[str | None], None],
+        changed: Callable[[str], None] = lambda text: None,
+        hint: str = "",
+        secret: bool = False,
+    ) -> None:
+        """`done` gets None after Esc."""
+        self._done, self._changed, self.display = done, changed, True
+        self._label.update(Content(f" {label} "))
+        with self.input.prevent(Input.Changed):
+            self.input.password, self.input.placeholder, self.input.value = secret, hint, one_line(value)
+        self.input.cursor_position = len(self.input.value)
+        self.screen.set_focus(self.input)
+
+    async def type(self, key: events.Key) -> None:
+        """Edit at once instead of through the input's queue, or a quick Enter would overtake the text."""
+        if key.is_printable and key.character:
+            self.input.insert_text_at_cursor(key.character)
+        elif (active := self.screen.active_bindings.get(key.key)) and active.node is self.input:
+            await self.input.run_action(active.binding.action)
+
+    def close(self, accepted: bool) -> None:
+        self.display = False
+        self.screen.set_focus(None)
+        self._done(self.input.value if accepted else None)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if (safe := one_line(event.value)) != event.value:  # pasted
+            self.input.value = safe
+        elif self.display and event.value == self.input.value:
+            self._changed(event.value)

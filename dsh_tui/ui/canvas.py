@@ -1,0 +1,139 @@
+"""Widgets that are drawn as styled lines, and that send the terminal only what changed."""
+
+from collections.abc import Callable, Sequence
+from itertools import takewhile, zip_longest
+from typing import TYPE_CHECKING, cast
+
+from textual import events
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from dsh_tui.display.lines import Line, fit, safe, width_of
+from dsh_tui.ui.bodies import Body
+
+if TYPE_CHECKING:
+    from dsh_tui.ui.app import DshApp
+
+
+def _shared_width(old: Line, new: Line) -> int:
+    return width_of([span for span, _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))])
+
+
+def _changed_cells(old: Line, new: Line, width: int) -> tuple[int, int]:
+    start, end = _shared_width(old, new), width - _shared_width(old[::-1], new[::-1])
+    return (start, end) if start < end else (0, width)
+
+
+class Canvas(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._lines: list[Line] = []
+        self._drawn_for = (0, 0)
+
+    @property
+    def host(self) -> "DshApp":
+        return cast("DshApp", self.app)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        """Each line exactly `width` cells, and safe."""
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        width, height = size = self.size
+        if not (self.is_mounted and self.display and width and height):
+            self._drawn_for = (0, 0)  # it catches up when it is next painted
+            return
+        old, self._lines = self._lines, self.draw(width, height)
+        if size != self._drawn_for:
+            self._drawn_for = size
+            self.refresh()
+            return
+        regions = []
+        blank: Line = []
+        for y, (before, after) in enumerate(zip_longest(old, self._lines, fillvalue=blank)):
+            if before != after:
+                start, end = _changed_cells(before, after, width)
+                regions.append(Region(start, y, end - start, 1))
+        if regions:
+            self.refresh(*regions)
+
+    def render_line(self, y: int) -> Strip:
+        if (size := self.size) != self._drawn_for:
+            self._lines, self._drawn_for = self.draw(*size), size
+        return self.host.paint.strip(self._lines[y] if y < len(self._lines) else [(" " * size.width, "")])
+
+
+def tab_line(names: Sequence[str], chosen: int, role: str = "muted") -> Line:
+    return [(f" {name} ", "chosen" if index == chosen else role) for index, name in enumerate(names)]
+
+
+def span_at(line: Line, x: int) -> int | None:
+    return next((index for index in range(len(line)) if 0 <= x < width_of(line[: index + 1])), None)
+
+
+class Panel(Canvas):
+    """A frame with titles and perhaps tabs, around a body. Its right edge is the scroll bar."""
+
+    def __init__(self, body: Body, title: Callable[[], Line], id: str | None = None) -> None:
+        super().__init__(id)
+        self.body, self.title = body, title
+        self.caption: Callable[[], Line] = list
+        self.head: Callable[[int], list[Line]] = lambda width: []
+        self.on_head_click: Callable[[int, int], None] = lambda x, y: None
+        self.on_touch: Callable[[], None] = lambda: None
+        self.active = True
+        self._head_rows = 0
+
+    def _edge(self, corners: str, label: Line, width: int, role: str) -> Line:
+        label = safe(label)
+        if label:
+            label = [(" ", ""), *(fit(label, width - 6) if width_of(label) > width - 6 else label), (" ", "")]
+        return [(corners[0] + "─", role), *label, ("─" * (width - 3 - width_of(label)) + corners[1], role)]
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        if width < 10 or height < 3:
+            return []
+        inner, edge = width - 4, "accent" if self.active else "faint"
+        head = self.head(inner)[: max(0, height - 5)]
+        room, self._head_rows = height - 2 - len(head), len(head)
+        rows = [*head, *self.body.lines(inner, room, self.active)]
+        above, shown, total = self.body.extent
+        length = max(1, room * shown // total) if total > shown else 0
+        start = len(head) + (round(above * (room - length) / (total - shown)) if length else 0)
+        lines = [self._edge("╭╮", self.title(), width, edge)]
+        for y in range(height - 2):
+            row = rows[y] if y < len(rows) else []
+            pad = (" ", "cursor" if row and row[0][1].endswith("cursor") else "")
+            bar = ("┃", "accent" if self.active else "muted") if start <= y < start + length else ("│", edge)
+            margin = ("✓", f"bold second {pad[1]}") if y - len(head) in self.body.marked_lines else pad
+            lines.append([("│", edge), margin, *fit(row, inner), pad, bar])
+        return [*lines, self._edge("╰╯", self.caption(), width, edge)]
+
+    def on_click(self, event: events.Click) -> None:
+        if self.host.accepts_mouse(self):
+            self.on_touch()
+            x, y = event.x - 2, event.y - 1
+            if 0 <= y < self._head_rows:
+                self.on_head_click(x, y)
+            elif (
+                y >= 0
+                and event.y < self.size.height - 1
+                and self.body.click(x, y - self._head_rows)
+                and event.chain == 2
+            ):
+                self.host.perform("open")
+            self.host.redraw()
+
+    def _wheel(self, rows: int) -> None:
+        if self.host.accepts_mouse(self):
+            self.body.move(rows)
+            self.host.redraw()
+
+    def on_mouse_scroll_down(self) -> None:
+        self._wheel(3)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._wheel(-3)

@@ -1,0 +1,202 @@
+"""Changes ordered by key: plan, ask in proportion, execute, and say how to reverse it. Each runs as one job."""
+
+import queue
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dsh_tui import units
+from dsh_tui.catalog.session import Session
+from dsh_tui.cleanup import locks, manual
+from dsh_tui.cleanup.guards import Guards
+from dsh_tui.cleanup.plan import IRREVERSIBLE, Outcome, Plan
+from dsh_tui.display import outcomes
+from dsh_tui.display.lines import Line, spread, width_of, wrap
+from dsh_tui.errors import Cancelled, Failure
+from dsh_tui.files import tree_size
+from dsh_tui.text import plural, shorten
+from dsh_tui.ui.dialog import Question
+from dsh_tui.ui.model import Job
+
+if TYPE_CHECKING:
+    from dsh_tui.cleanup.doctor import Finding
+    from dsh_tui.cleanup.mending import Fix
+    from dsh_tui.ui.app import DshApp
+
+_MOST_NAMED = 300
+
+
+def plan_lines(plan: Plan, preview: Outcome, width: int) -> list[Line]:
+    lines = wrap(outcomes.sentence(preview), width, "bold")
+    if plan.action in IRREVERSIBLE:
+        lines += wrap("There is no way back.", width, "bad")
+    if plan.action in ("vacuum", "repair"):
+        lines += wrap("The originals are kept as backups until you purge them.", width, "muted")
+    for note in preview.notes:
+        lines += wrap(note, width, "fair")
+    if plan.skipped:
+        lines += wrap(f"{len(plan.skipped):,} will be left alone; they are listed last.", width, "muted")
+    lines.append([])
+    named = [(index, subject) for item in plan.items for index, subject in enumerate(item.subjects)]
+    for index, subject in named[:_MOST_NAMED]:
+        figure = outcomes.detail_of(subject) if plan.action in ("vacuum", "repair") else units.size(subject.bytes)
+        name, aside = [("└ " * (index > 0), "faint"), (subject.title or subject.id, "")], [(figure, "muted")]
+        lines += (
+            [spread(name, aside, width)] if width_of(aside) < width - 16 else [name, *wrap(figure, width, "muted", 2)]
+        )
+    for skip in plan.skipped[:_MOST_NAMED]:
+        lines += wrap(f"Stays: {shorten(skip.title or skip.id, 40)}: {skip.reason}", width, "muted")
+    more = max(0, len(named) - _MOST_NAMED) + max(0, len(plan.skipped) - _MOST_NAMED)
+    return lines + [[(f"and {more:,} more", "muted")]] * bool(more)
+
+
+class Changes:
+    def __init__(self, app: "DshApp") -> None:
+        self._app, self._model, self._executor = app, app.model, app.model.executor
+
+    def ask(self, job: Job, question: Question) -> str:
+        """Blocks the job until the user has chosen, and cancels it if they choose nothing."""
+        answers: queue.SimpleQueue[str] = queue.SimpleQueue()
+        job.tell("")
+        job.post(partial(self._app.dialog.ask, question, answers.put))
+        while True:
+            job.check()
+            try:
+                if answer := answers.get(timeout=0.1):
+                    return answer
+                raise Cancelled
+            except queue.Empty:
+                continue
+
+    def execute(self, job: Job, plan: Plan, confirm: bool) -> Outcome:
+        preview, verb = self._executor.preview(plan), outcomes.verb(plan.action).capitalize()
+        for_good = plan.action in IRREVERSIBLE
+        if plan.items and (confirm or for_good or any(item.warning for item in plan.items)):
+            content = partial(plan_lines, plan, preview)
+            self.ask(job, Question(verb + " for good" * for_good + "?", content, {"y": verb}, for_good))
+        outcome = self._executor.run(plan, "key", job.progress(verb))
+        if outcome.done and plan.action == "vacuum":
+            outcome.notes.append(
+                outcomes.backups_note(tree_size(self._executor.store.backups), self._app.how_to("purge"))
+            )
+        job.post(partial(self._app.report, outcome, plan.undoes is not None))
+        return outcome
+
+    def _start(self, name: str, work: Callable[[Job, Guards], object]) -> None:
+        def run(job: Job) -> None:
+            if self._model.catalog.snapshot.scanning:  # a family may not be whole yet
+                self._model.catalog.refresh(job.progress("Waiting for the scan"))
+            work(job, self._executor.guards())
+
+        self._model.run(name, run)
+
+    def _on(self, name: str, shown: list[Session], work: Callable[[Job, Guards, list[Session]], object]) -> None:
+        def run(job: Job, guards: Guards) -> None:
+            sessions = [found for each in shown if (found := guards.snapshot.get(each.key))]
+            if not sessions:
+                raise Failure("it has moved or gone")
+            work(job, guards, sessions)
+
+        if shown:
+            self._start(name, run)
+
+    def run(self, plan: Plan) -> None:
+        self._start("plan", lambda job, guards: self.execute(job, plan, confirm=True))
+
+    def pin(self, shown: list[Session]) -> None:
+        def work(job: Job, guards: Guards, sessions: list[Session]) -> None:
+            self.execute(job, manual.plan_pin(sessions, not all(each.pinned_here for each in sessions)), confirm=False)
+
+        self._on("pin", shown, work)
+
+    def archive(self, shown: list[Session]) -> None:
+        self._on(
+            "archive",
+            shown,
+            lambda job, guards, each: self.execute(job, manual.plan_archive(guards, each), len(each) > 1),
+        )
+
+    def delete(self, shown: list[Session]) -> None:
+        self._on("delete", shown, lambda job, guards, each: self.execute(job, manual.plan_delete(guards, each), True))
+
+    def restore(self, shown: list[Session]) -> None:
+        def work(job: Job, guards: Guards, sessions: list[Session]) -> None:
+            plan = manual.plan_restore(guards, sessions)
+            if earlier := manual.left_behind(guards.snapshot, plan):
+                text = f"{plural(len(earlier), 'subagent')} of it went to the archive earlier. Bring them back too?"
+                if self.ask(job, Question("Restore", partial(wrap, text), {"y": "With them", "w": "Without"})) == "y":
+                    plan = manual.plan_restore(guards, sessions, all_subagents=True)
+            self.execute(job, plan, confirm=len(sessions) > 1 and not earlier)
+
+        self._on("restore", shown, work)
+
+    def _vacuum(self, job: Job, guards: Guards, sessions: list[Session], named: bool = True) -> None:
+        from dsh_tui.cleanup.vacuum import plan_vacuum
+
+        self._executor.check_records(guards.snapshot)
+        with locks.scratch(self._executor.store) as scratch:
+            plan = plan_vacuum(self._model.catalog, guards, sessions, named, scratch, job.progress("Folding"))
+            self.execute(job, plan, confirm=True)
+
+    def vacuum(self, shown: list[Session]) -> None:
+        self._on("vacuum", shown, self._vacuum)
+
+    def vacuum_all(self) -> None:
+        def work(job: Job, guards: Guards) -> None:
+            self._vacuum(job, guards, [*guards.snapshot.live.values(), *guards.snapshot.archived.values()], named=False)
+
+        self._start("vacuum", work)
+
+    def purge(self) -> None:
+        from dsh_tui.cleanup.backups import plan_purge
+
+        self._start("purge", lambda job, guards: self.execute(job, plan_purge(self._executor.store), True))
+
+    def undo(self, number: int | None = None) -> None:
+        from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
+
+        def work(job: Job, guards: Guards) -> None:
+            entry = entry_to_undo(self._executor.journal.entries(), number)
+            self.execute(job, plan_undo(guards, self._executor.store, entry), confirm=False)
+
+        self._start("undo", work)
+
+    def repair(self, choices: "list[tuple[Finding, Fix]]", confirm: bool, then: Callable[[], None]) -> None:
+        from dsh_tui.cleanup.repair import plan_repair
+
+        def work(job: Job, guards: Guards) -> None:
+            job.tell("Preparing the repair")
+            with locks.scratch(self._executor.store) as scratch:
+                self.execute(job, plan_repair(guards, choices, scratch), confirm)
+            job.post(then)
+
+        self._start("repair", work)
+
+    def export(self, session: Session) -> None:
+        from dsh_tui.handoff import output
+        from dsh_tui.handoff.export import Export
+
+        def write(name: str, job: Job) -> None:
+            format_name = "jsonl" if name.endswith(".jsonl") else "md"
+            path = output.destination(self._model.catalog.home, None, name, output.export_name(session.id, format_name))
+            export = Export(session, format_name)
+
+            def parts() -> Iterator[bytes]:
+                for part in export:
+                    job.tell("Exporting")
+                    yield part
+
+            kept = output.write(path, parts())
+            job.post(partial(self._app.tell, written_note(path, kept, export.masked)))
+
+        def chosen(name: str | None) -> None:
+            if name and name.strip():
+                self._model.run("export", partial(write, name.strip()))
+
+        self._app.prompt("Export to (.md or .jsonl)", output.export_name(session.id, "md"), chosen)
+
+
+def written_note(path: Path, kept: Path | None, masked: int) -> str:
+    notes = [f"Wrote {path}.", f"The earlier file is kept as {kept.name}." if kept else ""]
+    return " ".join(filter(None, [*notes, f"Masked {plural(masked, 'likely secret')}." if masked else ""]))

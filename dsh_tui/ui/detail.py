@@ -1,0 +1,249 @@
+"""The selected session: its tabs, and the reading of its log that feeds them."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from dsh_tui.catalog import reading, search
+from dsh_tui.catalog.session import Session
+from dsh_tui.display import report
+from dsh_tui.display.lines import Line
+from dsh_tui.errors import Cancelled, describe
+from dsh_tui.projection.detail import Step
+from dsh_tui.projection.state import LIVE
+from dsh_tui.projection.transcript import Entry
+from dsh_tui.ui import pages
+from dsh_tui.ui.bodies import Body, Page, Table, notice
+from dsh_tui.ui.canvas import Panel, span_at, tab_line
+from dsh_tui.ui.charts import Chart, Plotter
+from dsh_tui.ui.model import Latest
+from dsh_tui.ui.reader import Reader
+
+if TYPE_CHECKING:
+    from dsh_tui.ui.app import DshApp
+
+TABS = ("Overview", "Trends", "Steps", "Tools", "Transcript")
+_SHOW_PART_EVERY = 0.3
+
+
+class Detail(Panel):
+    def __init__(self, app: "DshApp") -> None:
+        self._model = model = app.model
+        self.session: Session | None = None
+        self._reading: reading.Reading | None = None
+        self._view: reading.View | None = None
+        self._error = ""
+        self._charts: list[Chart] = []
+        self._arrival: Callable[[], None] | None = None  # what to do once the log has been read
+        self._matches: list[int] = []
+        self._follower, self._finder, self._unfolder = (Latest(model, name) for name in ("detail", "find", "unfold"))
+        self._plotter = Plotter(model, lambda: app.glyphs, self.redraw)
+        self._steps: Table[Step] = Table(
+            pages.step_columns(lambda: model.clock(), self._is_live), lambda step: (step.seq, step.started)
+        )
+        self.reader = Reader()
+        self._steps.empty = self.reader.empty = self._why_empty
+        self._bodies: list[Body] = [
+            Page(self._overview),
+            Page(self._trends),
+            self._steps,
+            Page(self._tools),
+            self.reader,
+        ]
+        super().__init__(self._bodies[0], self._title, "detail")
+        self.head = lambda width: [tab_line(TABS, self.tab)] + [[]] * (self.size.height > 24)
+        self.caption, self.active = self._caption, False
+        self.on_head_click = lambda x, y: self.choose(span_at(tab_line(TABS, 0), x) if y == 0 else None)
+
+    @property
+    def tab(self) -> int:
+        return self._bodies.index(self.body)
+
+    def choose(self, tab: int | None) -> None:
+        if tab is not None:
+            self.body = self._bodies[tab % len(TABS)]
+
+    def _title(self) -> Line:
+        session = self.session
+        return [(session.title, "bold"), (f" · {session.project}" * bool(session.project), "muted")] if session else []
+
+    def _caption(self) -> Line:
+        if self._error or (self._view and not self._view.complete):
+            return [(self._error, "bad") if self._error else ("reading the log…", "muted")]
+        if self.body is not self.reader or not self.session:
+            return []
+        if self.reader.pattern:
+            return [
+                (f"{sum(at <= self.reader.index for at in self._matches)} of {len(self._matches):,} matches", "fair")
+            ]
+        return [("following", "accent")] if self.reader.following and self.session.state.name in LIVE else []
+
+    def _why_empty(self) -> str:
+        return (
+            ""
+            if self.session is None
+            else self._error or ("Nothing has happened yet." if self._view else "Reading the log…")
+        )
+
+    def _is_live(self, step: Step) -> bool:
+        return bool(self.session and self.session.state.name in LIVE and step is self._steps.rows[0])
+
+    def _subject(self, session: Session) -> report.Subject:
+        model, details = self._model, self._view.report if self._view and self._view.complete else None
+        return report.Subject(session, model.snapshot, model.prices, details, model.clock(), self.host.how_to)
+
+    def _overview(self, width: int, height: int) -> list[Line]:
+        if self.session is None:
+            return notice("No session is selected.", width, height)
+        return pages.overview(self._subject(self.session), self._charts, self._plotter, width, height)
+
+    def _trends(self, width: int, height: int) -> list[Line]:
+        ready = self._charts and self.session
+        return (
+            pages.trends(self._charts, self._plotter, width, height)
+            if ready
+            else notice(self._why_empty(), width, height)
+        )
+
+    def _tools(self, width: int, height: int) -> list[Line]:
+        ready = self.session and self._view and self._view.complete
+        return (
+            pages.tools(self._subject(self.session), width)
+            if ready and self.session
+            else notice(self._why_empty(), width, height)
+        )
+
+    def show(self, session: Session | None) -> None:
+        earlier, self.session = self.session, session
+        self._steps.invalidate()
+        if (session and session.files.log) != (earlier and earlier.files.log):
+            self._reading = reading.Reading(session.files.log) if session else None
+            self._view, self._error, self._arrival, self._matches = None, "", None, []
+            self._steps.show([], follow=False)
+            self.reader.reset()
+        elif session and earlier and session.files.stamp == earlier.files.stamp:
+            return
+        if session and self._reading:
+            self._follower.request(partial(self._read, self._reading, session), lambda deliver: deliver())
+
+    def _read(self, source: reading.Reading, session: Session) -> Callable[[], None]:
+        """On the follower's thread, which gives up as soon as another session is selected."""
+        shown = time.monotonic()
+        try:
+            for _ in source.advance():
+                if source is not self._reading or self._model.stop.is_set():
+                    raise Cancelled
+                if time.monotonic() - shown > _SHOW_PART_EVERY:
+                    self._model.listener.post(partial(self._take, source, source.view(), []))
+                    shown = time.monotonic()
+        except OSError as error:
+            return partial(self._fail, source, describe(error))
+        view = source.view()
+        return partial(self._take, source, view, pages.charts_of(session, view.report))
+
+    def _fail(self, source: reading.Reading, error: str) -> None:
+        if source is self._reading:
+            self._error = error
+            self.redraw()
+
+    def _take(self, source: reading.Reading, view: reading.View, charts: list[Chart]) -> None:
+        if source is self._reading:
+            self._view, self._error, self._charts, self.reader.entries = view, "", charts, view.entries
+            self._steps.show(view.report.steps[::-1], follow=self._steps.cursor > 0)
+            if view.complete and self._arrival:
+                arrive, self._arrival = self._arrival, None
+                arrive()
+            self.redraw()
+
+    def _when_read(self, action: Callable[[], None]) -> None:
+        if self._view and self._view.complete:
+            action()
+        else:
+            self._arrival = action
+
+    def read_from(self, seq: int, moment: int) -> None:
+        entries = self.reader.entries
+        later = (index for index, entry in enumerate(entries) if entry.seq >= seq and entry.time >= moment)
+        self.body = self.reader
+        if entries:
+            self.reader.go_to(next(later, len(entries) - 1))
+
+    def find(self, query: search.Query, start: search.Match | None = None) -> None:
+        """It searches the log itself, since the transcript holds only the start of long texts."""
+        self.body, self.reader.pattern, source = self.reader, query.pattern(), self._reading
+
+        def arrive(matches: list[search.Match]) -> None:
+            places = {(each.seq, each.time, each.role) for each in matches}
+            keys = [(entry.seq, entry.time, entry.role) for entry in self.reader.entries]
+            self._matches = [index for index, key in enumerate(keys) if key in places]
+            wanted = [index for index in self._matches if start and keys[index] == (start.seq, start.time, start.role)]
+            onward = [index for index in self._matches if index >= self.reader.index and not self.reader.following]
+            if self._matches:
+                self._go_to_match((wanted or onward or self._matches[-1:])[0])
+            self.host.redraw()
+
+        def deliver(matches: list[search.Match]) -> None:
+            if source is self._reading:
+                self._when_read(partial(arrive, matches))
+
+        if source:
+            self._finder.request(partial(search.matches_in, query, source.log), deliver)
+
+    def _go_to_match(self, index: int) -> None:
+        entry = self.reader.entries[index]
+        self.reader.go_to(index)
+        self._unfold(entry, partial(self.reader.go_to, index))
+
+    def _unfold(self, entry: Entry, then: Callable[[], None] = lambda: None) -> None:
+        source = self._reading
+
+        def deliver(text: str) -> None:
+            if source is self._reading:
+                self.reader.unfold(entry, text)
+                then()
+                self.redraw()
+
+        if entry.cut_lines and source:
+            self._unfolder.request(partial(reading.whole_text, source.log, entry), deliver)
+        else:
+            deliver(entry.text)
+
+    def _step_match(self, step: int) -> None:
+        if self._matches and self.body is self.reader:
+            beyond = [index for index in self._matches[::step] if (index - self.reader.index) * step > 0]
+            self._go_to_match((beyond or self._matches[::step])[0])
+
+    def hints(self) -> dict[str, str]:
+        if self.body is self.reader:
+            return {"open": "unfold", "filter": "find"} | (
+                {"next_match": "next"} if self._matches else {"bottom": "follow"}
+            )
+        return {"open": "go to step"} if self.body is self._steps else {}
+
+    def do_open(self) -> None:
+        if self.body is self._steps and (step := self._steps.current):
+            self.read_from(step.seq, step.started)
+        elif self.body is self.reader and self.reader.entries:
+            entry = self.reader.entries[self.reader.index]
+            if self.reader.is_unfolded(entry):
+                self.reader.unfold(entry, None)
+            else:
+                self._unfold(entry)
+
+    def do_filter(self) -> None:
+        def done(text: str | None) -> None:
+            if text and text.strip():
+                self.find(search.Query(text, everything=True))
+
+        self.host.prompt("Find", "", done)
+
+    def do_next_match(self) -> None:
+        self._step_match(1)
+
+    def do_previous_match(self) -> None:
+        self._step_match(-1)
+
+    def stop_finding(self) -> bool:
+        found, self.reader.pattern, self._matches = self.reader.pattern, None, []
+        return found is not None and self.body is self.reader
