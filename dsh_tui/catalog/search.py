@@ -1,13 +1,14 @@
 """Search the logs themselves. There is no index, which would be a second copy of every secret."""
 
 import re
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
 from dsh_tui.catalog.session import Session
 from dsh_tui.dsh.reader import sift_rows
+from dsh_tui.dsh.rows import Row
 from dsh_tui.errors import BadUsage, describe
 from dsh_tui.projection import transcript
 from dsh_tui.projection.calls import arguments_of
@@ -15,6 +16,7 @@ from dsh_tui.workers import spread
 
 _BEFORE, _AFTER, _LONGEST_MATCH = 40, 120, 200
 _LONGEST_QUERY = 2000
+_ROLES = ("prompt", "answer", "call", "result")
 
 
 class Query(NamedTuple):
@@ -60,22 +62,38 @@ class Found(NamedTuple):
     error: str = ""
 
 
+def _searchable(entry: transcript.Entry, row: Row) -> str:
+    """A call's arguments are JSON, with escapes that nobody would type."""
+    if entry.role != "call":
+        return entry.text
+    return "\n".join([entry.name, *_leaves(arguments_of(row.event()) or entry.text)])
+
+
+def _leaves(value: object) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        match value := pending.pop():
+            case dict():
+                pending += reversed(value.values())
+            case list():
+                pending += reversed(value)
+            case _:
+                yield str(value)
+
+
 def matches_in(query: Query, log: str) -> list[Match]:
     pattern = query.pattern()
     kinds = transcript.READS if query.everything else transcript.SPOKEN | (transcript.TOOLS if query.tools else set())
-    roles = ("prompt", "answer", "call", "result")
-    matches = []
+    matches: dict[Match, None] = {}  # a damaged log can hold a row twice
     for row in sift_rows(log, kinds, query.probe()):
         for entry in transcript.entries_of(row):
-            if query.everything or entry.role in roles:
-                text = entry.text
-                if entry.role == "call":  # its arguments are JSON, with escapes that nobody would type
-                    text = "\n".join([entry.name, *map(str, arguments_of(row.event()).values() or [text])])
-                if found := pattern.search(text):
-                    start, end = found.start(), min(found.end(), found.start() + _LONGEST_MATCH)
-                    around = text[max(0, start - _BEFORE) : start], text[start:end], text[end : end + _AFTER]
-                    matches.append(Match(entry.seq, entry.time, entry.role, *around))
-    return matches[::-1]
+            if (query.everything or entry.role in _ROLES) and (
+                found := pattern.search(text := _searchable(entry, row))
+            ):
+                start, end = found.start(), min(found.end(), found.start() + _LONGEST_MATCH)
+                around = text[max(0, start - _BEFORE) : start], text[start:end], text[end : end + _AFTER]
+                matches[Match(entry.seq, entry.time, entry.role, *around)] = None
+    return list(reversed(matches))
 
 
 def _search_log(query: Query, job: tuple[str, int]) -> tuple[list[Match], str]:

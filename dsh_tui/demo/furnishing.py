@@ -1,5 +1,6 @@
 """What the demo's home holds besides sound logs: projects, DSH's records, a fault, and a history of cleanup."""
 
+import os
 import shutil
 
 import zstandard
@@ -47,8 +48,10 @@ def misframe(log: LogWriter) -> None:
 def write_records(home: Home, actors: list[Actor], now: int) -> None:
     def record(session_id: str, identity: Json, title: str) -> None:
         rows = {"title": {"ver": 1, "seq": -1, "val": title}}
-        with open_private(home.storages / storages.RECORDS / f"{session_id}.json", "wb") as file:
+        path = home.storages / storages.RECORDS / f"{session_id}.json"
+        with open_private(path, "wb") as file:
             file.write(codec.dump({"version": 7, "record": {"identity": identity, "rows": rows}}))
+        os.utime(path, ns=(identity["createdAt"] * 1_000_000,) * 2)
 
     make_directory(home.storages / storages.RECORDS)
     record(f"session-{made_up_id('removed by hand')}", {"createdAt": now - 50 * units.DAY}, "Try the new linter")

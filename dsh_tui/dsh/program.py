@@ -86,7 +86,7 @@ async def _converse(connection: Any, listener: _Listener, session_id: str, cwd: 
     await connection.resume_session(session_id=session_id, cwd=cwd, mcp_servers=[])
     listener.doing = "the agent is thinking"
     if not listener.stopping:
-        await connection.prompt(session_id=session_id, prompt=[acp.text_block(text)])
+        await connection.prompt(session_id=session_id, prompt=[acp.schema.TextContentBlock(type="text", text=text)])
     await connection.close_session(session_id=session_id)
 
 
