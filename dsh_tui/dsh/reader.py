@@ -221,7 +221,8 @@ def sift_rows(path: str, wanted: Kinds, probe: bytes) -> Iterator[Row]:
     may_be_escaped = not probe.isascii()
     for lines in read_lines(path):
         for line in [line for line in lines if line.startswith(starts) or line[:9] != b'{"type":"']:
-            if probe in line.lower() or (may_be_escaped and b"\\u" in line):
+            may_be_plain = not (may_be_escaped and line.isascii())
+            if (may_be_plain and probe in line.lower()) or (may_be_escaped and b"\\u" in line):
                 try:
                     text = line if ENVELOPE.match(line) else canonical(line)
                 except Malformed:
