@@ -23,7 +23,7 @@ GROUPS = {
         Action("top", "g home", "top", "Go to the top"),
         Action("bottom", "G end", "bottom", "Go to the bottom, and follow a live transcript"),
         Action("open", "enter", "open", "Open the row, or unfold the transcript's entry"),
-        Action("back", "escape", "back", "Go back: leave a pane, clear the filter or the marks, cancel work"),
+        Action("back", "escape", "back", "Cancel work, go back, or clear the filter or marks"),
         Action("pane", "tab shift+tab", "pane", "Switch between the list and the detail"),
         Action("next", "] right", "next", "Next tab, group or period"),
         Action("previous", "[ left", "previous", "Previous tab, group or period"),
@@ -39,7 +39,7 @@ GROUPS = {
         Action("settings", ",", "settings", "Change settings"),
     ),
     "Lists": (
-        Action("filter", "/", "filter", "Filter the list, find in a transcript, or type a period"),
+        Action("filter", "/", "filter", "Filter a list, find in a transcript, or type a period"),
         Action("sort", "s", "sort", "Sort by the next column"),
         Action("reverse", "S", "reverse", "Reverse the order"),
         Action("mark", "space", "mark", "Mark the row, or tick it in a plan"),

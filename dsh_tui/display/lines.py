@@ -26,6 +26,10 @@ def width_of(line: Line) -> int:
     return sum([cells(text) for text, _ in line])
 
 
+def dotted(spans: Line) -> Line:
+    return [each for span in spans for each in ((" · ", "faint"), span)][1:]
+
+
 def safe(line: Line) -> Line:
     return [(one_line(text), role) for text, role in line]
 

@@ -71,7 +71,11 @@ def _advice(subject: Subject, health: Health | None) -> list[tuple[str, str]]:
         (health.cache * (requests >= FEW_REQUESTS), "The cache misses often: avoid long pauses and model changes."),
     )
     points, tip = max(tips)
-    return [*advice, (tip, "muted")] if points >= 5 else advice or [("Nothing to do.", "muted")]
+    return (
+        [*advice, (tip, "muted")]
+        if points >= 5 and not session.wants_handoff
+        else advice or [("Nothing to do.", "muted")]
+    )
 
 
 def health(subject: Subject, width: int) -> list[Line]:
@@ -106,7 +110,9 @@ def context(subject: Subject, width: int) -> list[Line]:
         lines.append([(f"{'Use unknown' if used is None else units.count(used)}, {window}", "muted")])
     else:
         role, amount = "bad" if share >= 0.8 else "poor" if share >= 0.6 else "accent", f" {units.count(used)} {window}"
-        lines.append([(f"{percent(share):>4} ", "bold"), *gauge(share, width - 5 - len(amount), role), (amount, "muted")])
+        lines.append(
+            [(f"{percent(share):>4} ", "bold"), *gauge(share, width - 5 - len(amount), role), (amount, "muted")]
+        )
     counts = [plural(summary.compactions, "compaction")]
     counts += [f"{summary.failed_compactions} failed"] * bool(summary.failed_compactions)
     if subject.report and subject.report.prunes:

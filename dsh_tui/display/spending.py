@@ -41,19 +41,22 @@ def _change(now: float | None, before: float | None) -> Line:
 
 def headline(usage: Usage, currency: str) -> Line:
     total, previous = usage.total, usage.previous or Group("")
-    compared = " · change against the period before" if previous.tokens.total else ""
     return [
         (f"{units.count(total.tokens.total)} tokens", "bold"),
         *_change(total.tokens.total, previous.tokens.total),
         (" · ", "muted"),
         (money(total.cost, currency), "bold"),
         *_change(total.cost.known, previous.cost.known),
-        (f" · {percent(total.tokens.cache_hit)} cache hits{compared}", "muted"),
+        (f" · {percent(total.tokens.cache_hit)} cache hits", "muted"),
     ]
 
 
+def comparison(usage: Usage, currency: str) -> str:
+    previous = usage.previous
+    if previous is None or not previous.tokens.total:
+        return ""
+    return f"The period before: {units.count(previous.tokens.total)} tokens, {money(previous.cost, currency)}"
+
+
 def disclaimer(usage: Usage, prices: PriceBook) -> str:
-    return (
-        "; ".join(filter(None, (f"Costs are estimates from prices of {prices.date}", unpriced_note(usage.total.cost))))
-        + "."
-    )
+    return "; ".join(filter(None, (f"Estimated at prices of {prices.date}", unpriced_note(usage.total.cost)))) + "."

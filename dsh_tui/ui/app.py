@@ -23,6 +23,7 @@ from dsh_tui.display import glyphs, outcomes
 from dsh_tui.display.actions import ACTIONS, GROUPS
 from dsh_tui.display.appearance import check_appearance, load_palette, theme_files
 from dsh_tui.errors import Failure, Refused, describe
+from dsh_tui.projection.state import WORKING
 from dsh_tui.text import clean, shorten
 from dsh_tui.ui.bars import TABS, KeyBar, Prompt, TopBar
 from dsh_tui.ui.dialog import Dialog
@@ -121,6 +122,7 @@ class DshApp(App[str]):
 
     def _enter(self, name: str) -> None:
         self.view.display, self.view_name = False, name
+        self.clear_notifications()
         if name not in self._views:
             self._views[name] = self._build(name)
             self._stage.mount(self.view)
@@ -179,6 +181,11 @@ class DshApp(App[str]):
         started, self._update_due = time.thread_time(), False
         if self.model.adopt():
             self._apply_look(self.model.settings.current.theme)
+        self._alerted = [
+            each
+            for each in self._alerted
+            if (now := self.model.snapshot.get(each.key)) and now.state.name not in WORKING
+        ]
         self.view.update()
         self.redraw()
         needs_you = self.model.snapshot.stats.needs_you
@@ -275,8 +282,7 @@ class DshApp(App[str]):
         return not (self.model.read_only and ACTIONS[action].changes)
 
     def hints(self) -> dict[str, str]:
-        alert = self._alerted or (self.model.snapshot.stats.needs_you and self.view_name != "sessions")
-        return ({"alert": ""} if alert else {}) | self.view.hints()
+        return ({"alert": ""} if self._alerted else {}) | self.view.hints()
 
     def _handler(self, action: str) -> Callable[[], object] | None:
         for target in (*self.view.handlers(), self):
@@ -321,7 +327,8 @@ class DshApp(App[str]):
                 and self.allows(action.id)
                 and self._handler(action.id)
             ):
-                title = f"{action.label.capitalize()} ({self.model.keymap.key(action.id) or 'no key'})"
+                name = action.label.capitalize() + " view" * (action.id in TABS)
+                title = f"{name} ({self.model.keymap.key(action.id) or 'no key'})"
                 yield SystemCommand(title, action.help, partial(self.perform, action.id))
 
     def do_back(self) -> None:

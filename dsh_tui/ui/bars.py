@@ -11,13 +11,12 @@ from textual.widgets import Input, Static
 
 from dsh_tui.display import figures
 from dsh_tui.display.actions import ACTIONS
-from dsh_tui.display.lines import Line, fit, gauge, spread, width_of
+from dsh_tui.display.lines import Line, dotted, fit, gauge, spread, width_of
 from dsh_tui.text import one_line
 from dsh_tui.ui.bodies import with_role
 from dsh_tui.ui.canvas import Canvas, span_at, tab_line
 
 TABS = ("sessions", "usage", "cleanup", "archived", "log")
-_DOT = (" · ", "faint")
 
 
 def tilde(path: Path) -> str:
@@ -25,20 +24,18 @@ def tilde(path: Path) -> str:
 
 
 class TopBar(Canvas):
-    def _stats(self, width: int) -> Line:
-        model = self.host.model
-        stats = model.snapshot.stats
-        running, needs_you = figures.activity(stats)
-        held = [span for text in figures.holdings(stats) for span in (_DOT, (text, "muted"))]
-        line: Line = [running, _DOT, needs_you, *held]
-        while width_of(line) + 2 > width and len(line) > 3:
-            line = line[:-4] + line[-2:] if len(line) > 7 else line[:-2]  # the disk's figure goes last
-        name: Line = [
-            (" dsh-tui ", "bold accent"),
-            (" demo" if model.demo else f" {tilde(model.catalog.home.root)}", "muted"),
-        ]
-        room = width - width_of(line) - 2
-        return spread(name if room >= 16 else name[:1] if room >= 9 else [], [*line, (" ", "")], width)
+    def _stats(self, width: int) -> tuple[Line, Line]:
+        """The figures that fit the first line, and those left for the second."""
+        stats = self.host.model.snapshot.stats
+        spans = [*figures.activity(stats), *((text, "muted") for text in figures.holdings(stats))]
+        fitting = next((n for n in range(len(spans), 2, -1) if width_of(dotted(spans[:n])) + 2 <= width), 2)
+        return dotted(spans[:fitting]), spans[fitting:]
+
+    def _first_line(self, stats: Line, width: int) -> Line:
+        model, room = self.host.model, width - width_of(stats) - 2
+        home = " demo" if model.demo else f" {tilde(model.catalog.home.root)}"
+        name: Line = [(" dsh-tui ", "bold accent"), (home * (room >= 16), "muted")]
+        return spread(name, [*stats, (" ", "")], width) if room >= 9 else fit([(" ", ""), *stats], width)
 
     def _tabs(self) -> Line:
         host = self.host
@@ -48,17 +45,17 @@ class TopBar(Canvas):
     def _mode(self) -> Line:
         model = self.host.model
         if model.read_only:
-            return [("read-only ", "fair")]
+            return [("read-only", "fair")]
         status = model.caretaker.status or ("on" if model.settings.current.auto else "off")
-        pending = [(f"{model.pending:,} pending", "fair"), _DOT] if model.pending else []
-        return [*pending, ("auto: ", "muted"), (f"{status} ", {"on": "good", "off": "muted"}.get(status, "fair"))]
+        pending = [(f"{model.pending:,} pending", "fair")] * bool(model.pending)
+        return [*pending, (f"auto: {status}", {"on": "good", "off": "muted"}.get(status, "fair"))]
 
     def draw(self, width: int, height: int) -> list[Line]:
-        tabs, mode = [(" ", ""), *self._tabs()], self._mode()
-        lines = [
-            with_role(self._stats(width), "raised"),
-            spread(tabs, mode if width_of(tabs + mode) < width else [], width),
-        ]
+        (stats, overflow), tabs = self._stats(width), [(" ", ""), *self._tabs()]
+        right = overflow + self._mode()
+        while right and width_of(tabs + dotted(right)) + 2 > width:
+            del right[0]
+        lines = [with_role(self._first_line(stats, width), "raised"), spread(tabs, [*dotted(right), (" ", "")], width)]
         return lines + [fit([(f" ! {self.host.model.trouble}", "bad")], width)] * (height > 2)
 
     def on_click(self, event: events.Click) -> None:

@@ -28,7 +28,9 @@ _MOST_NAMED = 300
 
 
 def plan_lines(plan: Plan, preview: Outcome, width: int) -> list[Line]:
-    lines = wrap(outcomes.sentence(preview), width, "bold")
+    lines = wrap(
+        f"{outcomes.verb(plan.action).capitalize()} {outcomes.amount(plan.action, preview.done)}.", width, "bold"
+    )
     if plan.action in IRREVERSIBLE:
         lines += wrap("There is no way back.", width, "bad")
     if plan.action in ("vacuum", "repair"):

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from dsh_tui.display.lines import Line, cells, fit, spread, width_of
+from dsh_tui.display.lines import Line, Span, cells, fit, spread, width_of
 from dsh_tui.ui.bodies import notice
 from dsh_tui.ui.model import Latest, Model
 
@@ -24,7 +24,7 @@ class Series(NamedTuple):
 
 class Chart(NamedTuple):
     title: str
-    unit: str  # of x
+    last: str  # the label of the last x
     series: tuple[Series, ...]
     top: float | None = None
     marks: tuple[int, ...] = ()  # the x of each compaction
@@ -53,7 +53,7 @@ def _plot(chart: Chart, width: int, height: int, top: float, glyphs: str) -> lis
         figure.theme("colorless")
         figure.plot_size(width, height)
         figure.axes(False)
-        for index, series in reversed(list(enumerate(chart.series))):  # the first is drawn last, on top
+        for index, series in enumerate(chart.series):
             if points := _thinned(series.values, width):
                 marker = plotext.marker(_MARKERS[glyphs][index > 0], plotext.pixel(foreground=index + 1))
                 figure.draw(figure.signal(*map(list, zip(*points, strict=True)), marker=marker).lines())
@@ -82,9 +82,10 @@ def _scale(labels: dict[int, str], rows: list[Line], gutter: int) -> list[Line]:
 def _title(chart: Chart, width: int) -> Line:
     legend: Line = [span for each in chart.series if each.label for span in ((" ─ ", each.role), (each.label, "muted"))]
     legend += [(" ▲ ", "fair"), ("compaction", "muted")] if chart.marks else []
-    while legend and width_of(legend) + cells(chart.title) + 1 > width:
-        del legend[-2:]
-    return spread([(chart.title, "bold")], legend, width)
+    while legend and width_of(legend) + cells(chart.title) + 2 > width:
+        del legend[:2]
+    roles = {each.label.split()[0]: each.role for each in chart.series if each.label}  # for when the legend is cut
+    return spread([(f"{word} ", f"bold {roles.get(word.lower(), '')}") for word in chart.title.split()], legend, width)
 
 
 def line_chart(chart: Chart, width: int, height: int, glyphs: str) -> list[Line]:
@@ -105,7 +106,7 @@ def line_chart(chart: Chart, width: int, height: int, glyphs: str) -> list[Line]
     marked = set(map(column, chart.marks))
     axis: Line = [("▲", "fair") if at in marked else ("─", "faint") for at in range(room)]
     step = next(each for power in range(9) for base in (1, 2, 5) if (each := base * 10**power) * room >= count * 7)
-    last = f"{chart.unit} {count}"
+    last = chart.last
     ticks = ""
     for x in sorted({1, *range(step, count, step)} - {count}):
         if len(ticks) <= column(x) < room - len(last) - len(str(x)):
@@ -135,22 +136,20 @@ def column_chart(
         return notice("Nothing was spent in this period." if not top else "", width, height)
     labels = {0: show(top), rows - 1: "0"} | ({rows // 2: show(top / 2)} if rows > 4 else {})
     gutter = max(map(len, labels.values()))
-    pitch = max(1, min(10, (width - gutter - 1) // len(values)))
-    thickness, eighths = max(1, pitch - 1), [math.ceil(8 * rows * value / top) for value in values]
-    plotted: list[Line] = [
-        [
-            (
-                f"{_RISING[max(0, min(8, each - 8 * level))] * thickness:{pitch}}",
-                "second" if index == chosen else "accent",
-            )
-            for index, each in enumerate(eighths)
-        ]
-        for level in reversed(range(rows))
-    ]
-    every = math.ceil((max(map(len, names)) + 2) / pitch)
-    ticks = "".join(f"{name:{every * pitch}}" for name in names[::every])[: width - gutter - 1]
-    ticks = ticks.rstrip() if ticks.rstrip().endswith(tuple(names)) else ticks.rpartition(" ")[0]
-    return [*_scale(labels, plotted, gutter), [(" " * (gutter + 1) + ticks, "muted")]]
+    room = min(width - gutter - 1, 10 * len(values))
+    edges = [index * room // len(values) for index in range(len(values) + 1)]
+    thickness, eighths = max(1, room // len(values) - 1), [math.ceil(8 * rows * value / top) for value in values]
+
+    def piece(index: int, level: int) -> Span:
+        glyph = _RISING[max(0, min(8, eighths[index] - 8 * level))]
+        return (glyph * thickness).ljust(edges[index + 1] - edges[index]), "second" if index == chosen else "accent"
+
+    plotted = [[piece(index, level) for index in range(len(values))] for level in reversed(range(rows))]
+    ticks = ""
+    for edge, name in zip(edges, names, strict=False):
+        if len(ticks) <= edge <= width - gutter - 1 - len(name):
+            ticks = f"{ticks.ljust(edge)}{name}   "
+    return [*_scale(labels, plotted, gutter), [(" " * (gutter + 1) + ticks.rstrip(), "muted")]]
 
 
 class _Order(NamedTuple):

@@ -45,6 +45,7 @@ class Dialog(Panel):
         """`answer` gets the key of the choice, or nothing for Cancel, which has the focus."""
         self._asked.append((question, answer))
         if len(self._asked) == 1:
+            self.app.clear_notifications()  # they would cover it
             self._open()
 
     def _open(self) -> None:

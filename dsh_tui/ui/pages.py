@@ -20,7 +20,7 @@ _LEAST_CHART = 7
 def _per_turn(title: str, counts: list[int]) -> Chart:
     averages = [total / turn for turn, total in enumerate(accumulate(counts), 1)]
     label = f"average {averages[-1]:.1f}" if averages else "average"
-    return Chart(title, "turn", (Series("", "accent", counts), Series(label, "second", averages)))
+    return Chart(title, f"turn {len(counts)}", (Series("", "accent", counts), Series(label, "second", averages)))
 
 
 def charts_of(session: Session, details: Report) -> list[Chart]:
@@ -34,10 +34,10 @@ def charts_of(session: Session, details: Report) -> list[Chart]:
     marks = tuple(x for x, step in enumerate(steps, 1) if step.compactions)
     between = details.turns_between_compactions
     return [
-        Chart("Context and health", "step", over_time, 100, marks),
+        Chart("Context and health", f"step {len(steps)}", over_time, 100, marks),
         Chart(
             "Turns between compactions",
-            "now:",
+            "now",
             (Series("", "fair", between if len(between) > 1 else []),),
             empty=f"No compaction in {plural(between[0], 'turn')}.",
         ),
@@ -68,7 +68,7 @@ def _chart_grid(plotter: Plotter, charts: list[Chart], width: int, height: int, 
 def overview(subject: report.Subject, charts: list[Chart], plotter: Plotter, width: int, height: int) -> list[Line]:
     health, context, tokens = report.health, report.context, report.tokens
     figures = _columns(subject, width, 33, ([[health, context, tokens]], [[health, context], [tokens]]))
-    top = _stacked([report.status(subject, width), figures, report.latency(subject, width)])
+    top = report.status(subject, width) + [[]] * (height > 20) + _stacked([figures, report.latency(subject, width)])
     bottom = report.facts(subject, width)
     room = height - len(top) - len(bottom) - 2
     if room < _LEAST_CHART or not charts:

@@ -60,7 +60,7 @@ class CleanupView(View):
     def __init__(self, host: "DshApp") -> None:
         columns: list[Column[_Row]] = [
             Column("", 5, self._verdict),
-            Column("Session", 18, self._session_cell, grow=3),
+            Column("Session", 24, self._session_cell, grow=3),
             Column(
                 "Project",
                 10,
@@ -74,7 +74,7 @@ class CleanupView(View):
                 lambda row: [(units.size(sum(each.bytes for each in row.subjects)) if row.subjects else "", "")],
                 True,
             ),
-            Column("Why", 20, lambda row: [(row.reason, "muted")], grow=4),
+            Column("Why", 32, lambda row: [(row.reason, "muted")], grow=2),
         ]
         self._table: Table[_Row] = Table(columns, lambda row: row.id)
         panel = Panel(self._table, lambda: [("Cleanup", "bold"), (" · everything here can be undone", "muted")])

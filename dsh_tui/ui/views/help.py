@@ -12,7 +12,7 @@ from dsh_tui.ui.views.base import View
 if TYPE_CHECKING:
     from dsh_tui.ui.app import DshApp
 
-_KEY_WIDTH = 13
+_KEY_WIDTH = 15
 _LEGEND = {
     "Symbols": [
         ("▸3", "Has three subagents, which its totals include"),

@@ -11,7 +11,7 @@ from dsh_tui import units
 from dsh_tui.catalog.query import Filter
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
-from dsh_tui.display.lines import Column, Line
+from dsh_tui.display.lines import Column, Line, dotted
 from dsh_tui.display.listing import Listed, by_activity, rows_of, session_columns
 from dsh_tui.errors import BadUsage
 from dsh_tui.text import plural
@@ -84,7 +84,7 @@ class ListView(View):
             parts.append((self._filter_error, "poor") if self._filter_error else (f"/{self._filter}", "accent"))
         if skipped := self.model.snapshot.skipped:
             parts.append((f"{len(skipped):,} unreadable: {self.host.how_to('doctor')}", "fair"))
-        return [span for part in parts for span in ((" · ", "faint"), part)][1:]
+        return dotted(parts)
 
     def _why_empty(self) -> str:
         host, snapshot = self.host, self.model.snapshot

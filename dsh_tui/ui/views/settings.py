@@ -30,7 +30,7 @@ def _typed(value: object) -> str:
 _COLUMNS: list[Column[_Row]] = [
     Column("Setting", 25, lambda row: [(row.key.partition(".")[0] + ".", "muted"), (row.key.partition(".")[2], "")]),
     Column("Value", 12, lambda row: [(row.value or "–", "bold accent" if row.value != row.default else "")], grow=1),
-    Column("Meaning", 50, lambda row: [(row.help, "muted")], grow=3, shed=1),
+    Column("Meaning", 34, lambda row: [(row.help, "muted")], grow=3, shed=1),
 ]
 
 

@@ -56,6 +56,7 @@ class UsageView(View):
         self._chart.head = lambda width: (
             [spending.headline(self._result, self.model.prices.currency)] if self._result else []
         )
+        self._chart.caption = self._comparison
         self._below.caption = lambda: (
             [(spending.disclaimer(self._result, self.model.prices), "muted")] if self._result else []
         )
@@ -86,6 +87,10 @@ class UsageView(View):
         since, until = self._period
         period = f"{since or 'the beginning'} to {until or 'today'}"
         return [("Cost" if self._in_money else "Tokens", "bold"), (f" · {period}", "muted")]
+
+    def _comparison(self) -> Line:
+        text = spending.comparison(self._result, self.model.prices.currency) if self._result else ""
+        return [(text, "muted")] * bool(text)
 
     def _table_title(self) -> Line:
         return [(self._opened, "bold"), (" · its sessions", "muted")] if self._opened else [(f"By {self._by}", "bold")]
