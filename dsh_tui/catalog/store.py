@@ -70,7 +70,7 @@ def parse(path: Path, content: bytes, kind: type[V]) -> V:
     try:
         return msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=kind)
     except (msgspec.DecodeError, ValueError) as error:
-        cause = "a newer dsh-tui wrote it" if "$.version" in str(error) else error
+        cause = "a newer dsh-tui wrote it" if str(error).endswith(".version`") else error
         raise Failure(f"{path} cannot be read ({cause})") from None
 
 

@@ -159,7 +159,7 @@ class Caretaker:
         from dsh_tui.cleanup.vacuum import plan_vacuum
 
         executor, guards = self._executor, self._executor.guards()
-        sessions = [*guards.snapshot.live.values(), *guards.snapshot.archived.values()]
+        sessions = guards.everything.all
         trigger = "timer" if self._vacuumed else "start"
         try:
             with locks.scratch(executor.store, self._rehearses()) as scratch:

@@ -13,7 +13,7 @@ import msgspec
 from dsh_tui import units
 from dsh_tui.catalog import store
 from dsh_tui.catalog.catalog import Catalog
-from dsh_tui.catalog.snapshot import Families, Snapshot
+from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cleanup import locks
 from dsh_tui.cleanup.guards import Guards
 from dsh_tui.cleanup.intent import Edits, Intent, Unit
@@ -34,14 +34,14 @@ _NEEDS_RECORDS = ("archive", "delete", "vacuum", "drop-records")
 _MOVES_SESSIONS = ("archive", "restore", "delete")
 
 
-def _obstacle(plan: Plan, item: Item, guards: Guards, everything: Families) -> str | None:
+def _obstacle(plan: Plan, item: Item, guards: Guards) -> str | None:
     """The user agreed to what was shown, so an item that has changed since is left alone."""
     snapshot = guards.snapshot
     sessions = [found for each in item.sessions if (found := snapshot.get(each.key))]
     if len(sessions) < len(item.sessions):
         return locks.MOVED
     if plan.action in ("archive", "delete"):
-        tree = (snapshot.families if plan.action == "archive" else everything).tree(sessions[0])
+        tree = (snapshot.families if plan.action == "archive" else guards.everything).tree(sessions[0])
         if not {each.key for each in tree} <= {each.key for each in sessions}:
             return "it has a new subagent since the plan was made"
         if not plan.by_rule:
@@ -136,11 +136,10 @@ class Executor:
         if plan.action in ("pin", "unpin"):
             self.store.read_pins()
         guards = self.guards(snapshot)
-        everything = Families([*snapshot.archived.values(), *snapshot.live.values()])
         intent = Intent(os.urandom(8).hex(), plan.action, trigger, guards.now, [], list(plan.skipped), plan.undoes)
         items = []
         for item in plan.items:
-            if reason := _obstacle(plan, item, guards, everything):
+            if reason := _obstacle(plan, item, guards):
                 intent.skipped.append(Skip(item.subjects[0].id, reason, item.subjects[0].title, not plan.by_rule))
             else:
                 items.append(item)

@@ -1,10 +1,11 @@
 """What stands in the way of a change. The planners ask, and the executor asks again just before it acts."""
 
 import os
+from functools import cached_property
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
-from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.catalog.snapshot import Families, Snapshot
 from dsh_tui.dsh.home import generation_of
 from dsh_tui.dsh.storages import id_digest
 from dsh_tui.settings import Settings
@@ -25,7 +26,20 @@ class Guards:
     def __init__(self, snapshot: Snapshot, settings: Settings, now: int) -> None:
         self.snapshot, self.settings, self.now = snapshot, settings, now
         self._lockless = next((process for process in snapshot.processes if process.lockless), None)
-        self._pinned_roots = {snapshot.families.root(each).key for each in snapshot.live.values() if each.pinned}
+
+    @cached_property
+    def everything(self) -> Families:
+        """A family can lie partly in the archive."""
+        return Families([*self.snapshot.archived.values(), *self.snapshot.live.values()])
+
+    @cached_property
+    def _pinned_roots(self) -> set[str]:
+        return {self.everything.root(each).id for each in self.everything.all if each.pinned}
+
+    def _family_pin(self, session: Session) -> str | None:
+        if not (self._pinned_roots and self.everything.root(session).id in self._pinned_roots):
+            return None
+        return "pinned in DSH" if session.pinned_in_dsh else "pinned" if session.pinned else "its family has a pin"
 
     def in_use(self, session: Session) -> str | None:
         if session.holder is not None:
@@ -70,8 +84,8 @@ class Guards:
 
     def against_rule(self, tree: list[Session]) -> str | None:
         head = tree[0]
-        if self._pinned_roots and self.snapshot.families.root(head).key in self._pinned_roots:
-            return "pinned in DSH" if head.pinned_in_dsh else "pinned" if head.pinned else "its family has a pin"
+        if pin := self._family_pin(head):
+            return pin
         for each in tree:
             reason = (
                 self.in_use(each)
@@ -99,16 +113,11 @@ class Guards:
         return self._parent_in_use(tree[0], possibly=False)
 
     def against_retention(self, tree: list[Session]) -> str | None:
-        snapshot, top = self.snapshot, self.snapshot.archived_families.root(tree[0])
-        parent = snapshot.families.by_id.get(top.owner or "")
-        if any(each.pinned for each in snapshot.archived_families.tree(top)) or (
-            parent and snapshot.families.root(parent).key in self._pinned_roots
-        ):
-            return "its family has a pin"
+        live = self.snapshot.families
         for each in tree:
-            if each.id in snapshot.families.by_id or snapshot.families.children(each.id):
+            if each.id in live.by_id or live.children(each.id):
                 return "part of its family is back in DSH's store"
-            if reason := self._damaged(each):
+            if reason := self._family_pin(each) or self._damaged(each):
                 return reason
         return None
 

@@ -97,8 +97,7 @@ def plan_restore(guards: Guards, named: list[Session], all_subagents: bool = Fal
 
 
 def plan_delete(guards: Guards, named: list[Session]) -> Plan:
-    plan, snapshot = Plan("delete"), guards.snapshot
-    everything = Families([*snapshot.archived.values(), *snapshot.live.values()])
+    plan, everything = Plan("delete"), guards.everything
     copies: dict[str, list[Session]] = {}
     for each in everything.all:
         copies.setdefault(each.id, []).append(each)

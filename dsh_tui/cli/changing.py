@@ -186,7 +186,7 @@ def run_vacuum(context: Context) -> int:
         executor.check_records(guards.snapshot)
         sessions, unknown = _named(guards.snapshot, arguments.ids)
         if arguments.all:
-            sessions = [*guards.snapshot.live.values(), *guards.snapshot.archived.values()]
+            sessions = guards.everything.all
         with locks.scratch(executor.store, arguments.dry_run) as scratch:
             progress = context.terminal.progress("Folding and checking")
             plan = plan_vacuum(executor.catalog, guards, sessions, not arguments.all, scratch, progress)
