@@ -2,8 +2,10 @@ import typing
 
 import pytest
 
-from dsh_tui import units
+from dsh_tui import settings, units
 from dsh_tui.demo.home import Demo
+from dsh_tui.errors import Refused
+from dsh_tui.handoff import agent
 from dsh_tui.projection import health, state
 
 
@@ -65,6 +67,20 @@ def test_it_is_the_same_each_time_and_stays_inside_its_root(tmp_path):
     root = tmp_path / "demo"
     assert build()[0] == build()[0]
     assert [path for path in (tmp_path / "user").rglob("*") if path.is_file()] == []
+
+
+def test_the_users_own_dsh_never_hears_of_it(tmp_path, home_at, monkeypatch):
+    calls = []
+    monkeypatch.setenv(settings.URL_VARIABLE, "http://127.0.0.1:1/?token=x")
+    monkeypatch.setattr("dsh_tui.dsh.web.Web.call", lambda *call: calls.append(call))
+    catalog = home_at(Demo(tmp_path / "demo", units.now()).home.root).catalog()
+    chosen = settings.SettingsFile(tmp_path / "config.toml", without_dsh=True).current
+    session = next(iter(catalog.refresh().live.values()))
+    with pytest.raises(Refused, match="made up"):
+        agent.write_by_agent(catalog, chosen, session, tmp_path / "HANDOFF.md", len)
+    with pytest.raises(Refused, match="made up"):
+        agent.reopen(catalog, chosen, session, str(tmp_path), tmp_path / "HANDOFF.md", len)
+    assert calls == []
 
 
 def test_its_locks_last_only_while_it_is_entered(demo, home):

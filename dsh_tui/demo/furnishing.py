@@ -79,7 +79,7 @@ def write_records(home: Home, actors: list[Actor], now: int) -> None:
 def pin_and_archive(home: Home, actors: list[Actor]) -> None:
     """Through the executor, so that undo and restore have real entries to work on."""
     scratch = home.root / "scratch"
-    executor = Executor(Catalog(home, scratch), SettingsFile(scratch / "config.toml"))
+    executor = Executor(Catalog(home, scratch), SettingsFile(scratch / "config.toml", without_dsh=True))
     snapshot = executor.catalog.refresh()
     executor.run(manual.plan_pin([snapshot.find(log.id) for log in having("pinned", actors)], True), "key")
     executor.run(

@@ -66,6 +66,7 @@ class _Listener:
     def __init__(self) -> None:
         self.doing = "starting DSH"
         self.declined = 0
+        self.greeted = False
         self.stopping = False  # a prompt that is not sent yet must not be
 
     async def request_permission(self, **request: Any) -> Any:
@@ -83,6 +84,7 @@ async def _converse(connection: Any, listener: _Listener, session_id: str, cwd: 
     import acp
 
     await connection.initialize(protocol_version=1)
+    listener.greeted = True
     await connection.resume_session(session_id=session_id, cwd=cwd, mcp_servers=[])
     listener.doing = "the agent is thinking"
     if not listener.stopping:
@@ -127,7 +129,6 @@ def prompt_session(program: str, home: Home, session_id: str, cwd: str, text: st
             details = error.data.get("details") if isinstance(error.data, dict) else None
             raise ProgramError(f"DSH refused: {details or error}") from None
         except (OSError, ValueError):
-            raise ProgramError(
-                f"DSH ended before it answered (ACP needs 0.1.5 or later): {_last_words(errors)}"
-            ) from None
+            hint = "" if listener.greeted else " (ACP needs 0.1.5 or later)"
+            raise ProgramError(f"DSH ended before it answered{hint}: {_last_words(errors)}") from None
     return listener.declined

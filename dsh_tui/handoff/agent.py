@@ -43,8 +43,14 @@ def _with_deadline(beat: Heartbeat, timeout: int) -> Heartbeat:
     return checked
 
 
+def _require_dsh(settings: Settings) -> None:
+    if settings.without_dsh:
+        raise Refused("the demo's sessions are made up, so no DSH is started for them")
+
+
 def route_for(catalog: Catalog, settings: Settings, session: Session) -> str:
     """Raises if no route can reach the session."""
+    _require_dsh(settings)
     if session.shelved:
         raise Refused("DSH cannot see an archived session; restore it first")
     if session.header.subagent:
@@ -119,6 +125,7 @@ def reopen(
     catalog: Catalog, settings: Settings, session: Session, directory: str | None, path: Path, beat: Heartbeat
 ) -> str:
     """Through the web API if we have it, else headless, for which the caller needs a yes. Returns the new id."""
+    _require_dsh(settings)
     directory = require_directory(directory)
     known, prompt = set(catalog.refresh().families.by_id), first_prompt(session, path)
     if settings.web_url:

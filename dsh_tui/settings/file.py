@@ -4,6 +4,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from dsh_tui.errors import describe
 from dsh_tui.settings.schema import DEFAULTS, BadSettings, Check, Settings, parse
 
@@ -60,9 +62,9 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
 class SettingsFile:
     """The settings of a long-running program: the last good ones stay in force, and `error` says why."""
 
-    def __init__(self, path: Path, check: Check = lambda settings: None) -> None:
+    def __init__(self, path: Path, check: Check = lambda settings: None, without_dsh: bool = False) -> None:
         self.path, self._check = path, check
-        self.current, self.error = DEFAULTS, ""
+        self.current, self.error = replace(DEFAULTS, without_dsh=without_dsh), ""
         self._stamp: object = ()
         self.reload()
 
@@ -77,7 +79,7 @@ class SettingsFile:
         try:
             loaded = load(self.path)
             self._check(loaded)
-            self.current, self.error = loaded, ""
+            self.current, self.error = replace(loaded, without_dsh=self.current.without_dsh), ""
         except BadSettings as error:
             self.error = str(error)
         self._stamp = stamp

@@ -48,10 +48,11 @@ class Settings(Struct, frozen=True):
     program: str
     timeout: int
     keys: dict[str, str] = {}
+    without_dsh: bool = False  # for a made-up home, which the user's own DSH must not hear of
 
     @property
     def web_url(self) -> str:
-        return os.environ.get(URL_VARIABLE, "").strip() or self.url
+        return "" if self.without_dsh else os.environ.get(URL_VARIABLE, "").strip() or self.url
 
 
 Check = Callable[[Settings], None]

@@ -6,11 +6,16 @@ import os
 import socket
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import zstandard
 
+from dsh_tui import settings
 from dsh_tui.demo.writer import Call, usage
+from dsh_tui.dsh import program
+from dsh_tui.errors import Refused
+from dsh_tui.handoff import agent
 
 SPENT = usage(100, 900, 50)
 KEY = "sk-" + "a1" * 16
@@ -102,8 +107,6 @@ def test_a_dsh_that_refuses_the_session_is_quoted(home, project):
 
 
 def test_the_web_token_does_not_reach_the_agents_commands(home, project, monkeypatch):
-    from dsh_tui.dsh import program
-
     monkeypatch.setenv("DSH_TUI_WEB_URL", "http://127.0.0.1:1/?token=x")
     install_dsh(project, "open('seen', 'w').write(' '.join(name for name in os.environ if name.startswith('DSH')))")
     program.run_headless(str(project.with_name("dsh-program")), home.catalog().home, str(project), "Go.", len)
@@ -129,6 +132,16 @@ def test_sessions_that_dsh_cannot_prompt_are_refused_before_it_starts(home, proj
         fcntl.flock(lock, fcntl.LOCK_EX)
         for name, reason in {"child": "its parent", "fork": "a fork", "old": "restore it", "held": "loaded"}.items():
             assert reason in error_of(home, "handoff", name, "--agent", status=3)
+
+
+@pytest.mark.parametrize(("url", "lockless"), [("", [True]), ("http://127.0.0.1:1/?token=x", [True, False])])
+def test_a_format_0_session_never_gets_a_second_writer(home, project, url, lockless):
+    home.session("old", format=0, cwd=str(project))
+    sessions, chosen = home.catalog().refresh(), settings.parse({"dsh.url": url})
+    catalog = SimpleNamespace(snapshot=SimpleNamespace(processes=[SimpleNamespace(lockless=each) for each in lockless]))
+    assert agent.route_for(catalog, chosen, sessions.find("s")) == ("web" if url else "acp")
+    with pytest.raises(Refused, match="may have this session loaded"):
+        agent.route_for(catalog, chosen, sessions.find("old"))
 
 
 @pytest.mark.parametrize("format", [0, 4])
