@@ -254,46 +254,39 @@ class Catalog:
         return gone
 
     def _assemble(self, scanning: tuple[int, int] | None = None) -> Snapshot:
+        """What did not change keeps its identity, which is how the screen knows not to draw it again."""
         old, around = self.snapshot, self._around
-        live, archived = old.live, old.archived
-        if self._dirty:
-            live, archived = dict(live), dict(archived)
-            self._rebuild(live, archived)
-            # What did not change keeps its identity, which is how the screen knows not to draw it again.
-            live = old.live if live == old.live else live
-            archived = old.archived if archived == old.archived else archived
-        skipped = (*self._skipped, *self._unreadable.values())
-        processes = self._liveness.processes
-        new = Snapshot(
+        live, archived = self._rebuild()
+        snapshot = Snapshot(
             self.home,
             live,
             archived,
-            skipped,
+            (*self._skipped, *self._unreadable.values()),
             around.marks,
             around.notes,
             around.spent,
-            processes,
+            self._liveness.processes,
             around.errors,
             scanning,
         )
-        if new != old:
-            self.snapshot = new
+        if live is not old.live or archived is not old.archived or snapshot != old:
+            self.snapshot = snapshot
         return self.snapshot
 
-    def _rebuild(self, live: dict[str, Session], archived: dict[str, Session]) -> None:
-        dirty, self._dirty = self._dirty, set()
-        members_changed = False
+    def _rebuild(self) -> tuple[dict[str, Session], dict[str, Session]]:
+        """The live sessions and the archived ones."""
+        old, dirty, self._dirty = self.snapshot, self._dirty, set()
+        in_store: dict[str, Session | None] = {}
+        in_archive: dict[str, Session | None] = {}
         for key in dirty:
-            sessions = archived if key in self._shelves or key in archived else live
             self._unreadable.pop(key, None)
             built = self._build(self._files[key]) if key in self._files else None
-            members_changed = members_changed or (key in sessions) != (built is not None)
-            if built:
-                sessions[key] = built
-            else:
-                sessions.pop(key, None)
-        if members_changed:
+            if built != old.get(key):
+                (in_archive if key in self._shelves or key in old.archived else in_store)[key] = built
+        live = _with_changes(old.live, in_store)
+        if any(built is None or key not in old.live for key, built in in_store.items()):
             self._flag_duplicates(live)
+        return live, _with_changes(old.archived, in_archive)
 
     def _flag_duplicates(self, live: dict[str, Session]) -> None:
         counts = Counter([each.id for each in live.values()])
@@ -338,6 +331,18 @@ class Catalog:
             around.notes.restored.get(header.id, 0),
             shelved,
         )
+
+
+def _with_changes(sessions: dict[str, Session], changes: dict[str, Session | None]) -> dict[str, Session]:
+    if not changes:
+        return sessions
+    changed = sessions.copy()
+    for key, built in changes.items():
+        if built:
+            changed[key] = built
+        else:
+            del changed[key]
+    return changed
 
 
 def _moved_at(files: SessionFiles) -> int:

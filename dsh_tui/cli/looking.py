@@ -51,7 +51,9 @@ def run_list(context: Context) -> None:
         *listing.session_columns(lambda: now, lambda: context.prices, arguments.archived),
     ]
     if sessions:
-        terminal.show(lines.table(columns, listing.rows_of(families, sessions, None, listing.by_activity(now)), terminal.width))
+        terminal.show(
+            lines.table(columns, listing.rows_of(families, sessions, None, listing.by_activity(now)), terminal.width)
+        )
     else:
         where = context.catalog.store.archive if arguments.archived else snapshot.home.sessions
         terminal.say(f"No session in {where}{' matches' * bool(arguments.filter)}.")
