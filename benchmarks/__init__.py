@@ -1,0 +1,1 @@
+"""Our speed beside tokscale's and beside only decompressing. Run `python -m benchmarks --help`."""
