@@ -9,7 +9,7 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cli.context import Context
 from dsh_tui.display import contract, figures
-from dsh_tui.dsh.codec import Json
+from dsh_tui.dsh.codec import Json, dump
 from dsh_tui.errors import BadUsage
 from dsh_tui.text import one_line
 
@@ -38,7 +38,8 @@ def run_list(context: Context) -> None:
         sessions = Filter(" ".join(arguments.filter), families, now).select(sessions)
     if terminal.json:
         newest_first = sorted(sessions, key=lambda each: (-each.last_active, each.id))
-        listed = [contract.session(each, context.prices) for each in newest_first]
+        # Encoded one by one, so that thousands of dictionaries never exist at once.
+        listed = [msgspec.Raw(dump(contract.session(each, context.prices))) for each in newest_first]
         terminal.answer(
             {"home": str(snapshot.home.root), "sessions": listed, "skipped": msgspec.to_builtins(snapshot.skipped)}
         )
