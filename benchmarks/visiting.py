@@ -16,4 +16,6 @@ def run(bench: Bench) -> Iterator[Figure]:
                 terminal.drain(0.14)
                 terminal.send("j")
                 terminal.output.clear()
-        yield Figure(f"the app's memory after visiting {len(sessions):,} sessions", megabytes(screen.resident(terminal)))
+        yield Figure(
+            f"the app's memory after visiting {len(sessions):,} sessions", megabytes(screen.resident(terminal))
+        )

@@ -23,7 +23,7 @@ class _Screen(pyte.Screen):
 
 
 class Terminal:
-    def __init__(self, command, size=(80, 24), env=None, **options):
+    def __init__(self, command, size=(80, 24), **options):
         self.master, self._slave = pty.openpty()
         self.modes_before = termios.tcgetattr(self._slave)
         self.output, self._fed = bytearray(), 0
@@ -36,7 +36,6 @@ class Terminal:
             stdin=self._slave,
             stdout=self._slave,
             stderr=self._slave,
-            env=os.environ | (env or {}),
             start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
             **options,

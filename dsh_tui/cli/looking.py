@@ -52,9 +52,10 @@ def run_list(context: Context) -> None:
         *listing.session_columns(lambda: now, lambda: context.prices, arguments.archived),
     ]
     if sessions:
-        terminal.show(
-            lines.table(columns, listing.rows_of(families, sessions, None, listing.by_activity(now)), terminal.width)
-        )
+        lister = listing.Listing()
+        lister.follow(snapshot.archived if arguments.archived else snapshot.live, families)
+        rows = lister.rows(sessions, None, listing.by_activity(now))
+        terminal.show(lines.table(columns, rows, terminal.width))
     else:
         where = context.catalog.store.archive if arguments.archived else snapshot.home.sessions
         terminal.say(f"No session in {where}{' matches' * bool(arguments.filter)}.")

@@ -23,7 +23,7 @@ def cells(text: str) -> int:
 
 
 def width_of(line: Line) -> int:
-    return sum([cells(text) for text, _ in line])
+    return cells("".join([text for text, _ in line]))
 
 
 def dotted(spans: Line) -> Line:
@@ -36,8 +36,11 @@ def safe(line: Line) -> Line:
 
 def fit(line: Line, width: int, right: bool = False) -> Line:
     """Exactly `width` cells: padded, or cut with an ellipsis."""
-    line = safe(line)
-    spare = width - width_of(line)
+    whole = "".join([text for text, _ in line])
+    if not whole.isprintable():
+        line = safe(line)
+        whole = "".join([text for text, _ in line])
+    spare = width - cells(whole)
     if spare >= 0:
         return line if not spare else [(" " * spare, ""), *line] if right else [*line, (" " * spare, "")]
     cut: Line = []

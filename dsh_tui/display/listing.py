@@ -1,7 +1,9 @@
 """The session list: which rows it has, in what order, and what each column shows."""
 
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from dsh_tui import units
 from dsh_tui.catalog.prices import PriceBook
@@ -25,83 +27,107 @@ _STATES = {  # in order of urgency
     "closed": (" ", "muted"),
     "blank": (" ", "muted"),
 }
+_EONS = 10**15  # longer than any time that a log can hold
+_DEEPEST = 50
 _URGENCY = {name: rank for rank, name in enumerate(_STATES)}
 
 
-class Listed(NamedTuple):
+class Listed(Struct, frozen=True, eq=False, gc=False):
+    key: str
     session: Session
     members: list[Session]  # those that its figures cover: its whole family while that is folded
-    subagents: int = 0
-    depth: int = 0
-
-    @property
-    def key(self) -> str:
-        return self.session.key
-
-    @property
-    def last_active(self) -> int:
-        return max([each.last_active for each in self.members])
-
-    @property
-    def liveliest(self) -> Session:
-        """A folded family shows the member that most needs looking at."""
-        if len(self.members) == 1:
-            return self.session
-        live = [each for each in self.members if each.state.name in LIVE]
-        return min(live, key=lambda each: each.state.name != "waiting", default=self.session)
+    subagents: int
+    depth: int
+    last_active: int
+    state: State  # of the member that most needs looking at
 
 
-def by_activity(now: int) -> Callable[[Listed], tuple[int, int]]:
+def _listed(session: Session, members: list[Session], subagents: int, depth: int) -> Listed:
+    state, last_active = session.state, session.last_active
+    for member in members[1:]:
+        last_active = max(last_active, member.last_active)
+        if member.state.name in LIVE and (state.name not in LIVE or member.state.name == "waiting" != state.name):
+            state = member.state
+    return Listed(session.key, session, members, subagents, depth, last_active, state)
+
+
+def by_activity(now: int) -> Callable[[Listed], int]:
     """Working sessions keep their places, also between two turns, so that rows do not swap at every write."""
 
-    def order(row: Listed) -> tuple[int, int]:
-        state, last_active = row.liveliest.state.name, row.last_active
-        working = state in LIVE or (state == "idle" and now - last_active < units.MINUTE)
-        return (state != "waiting", -row.session.header.created) if working else (2, -last_active)
+    def order(row: Listed) -> int:
+        state = row.state.name
+        if state in LIVE or (state == "idle" and now - row.last_active < units.MINUTE):
+            return -row.session.header.created - _EONS * (2 if state == "waiting" else 1)
+        return -row.last_active
 
     return order
 
 
-def rows_of(
-    families: Families,
-    matching: list[Session],
-    unfolded: Collection[str] | None,
-    order: Callable[[Listed], Any],
-    reverse: bool = False,
-) -> list[Listed]:
-    """A match stands at the top level unless it lies under another. With `unfolded` None, only matches are shown."""
-    matched = {each.files.directory for each in matching}
+class Listing:
+    """Makes rows, and reuses those whose family has not changed since."""
 
-    def level(sessions: list[Session], depth: int) -> list[Listed]:
-        rows, opened = [], set()
-        for session in sessions:
-            tree = families.tree(session) if families.children(session.id) else [session]
-            if len(tree) > 1 and (unfolded is None or session.key in unfolded):
-                opened.add(session.key)
-            rows.append(Listed(session, tree, len(tree) - 1, depth))
-        rows.sort(key=order, reverse=reverse)
-        if not opened:
-            return rows
-        listed = []
-        for row in rows:
-            if row.key not in opened or depth > 50:
-                listed.append(row)
-                continue
-            under = [each for each in families.children(row.session.id) if not is_top(each)]
-            listed.append(row._replace(members=[row.session]))
-            listed += level([each for each in under if unfolded is not None or each.key in matched], depth + 1)
-        return listed
+    def __init__(self) -> None:
+        self._families = Families(())
+        self._sessions: dict[str, Session] = {}
+        self._rows: dict[str, Listed] = {}
 
-    def is_top(session: Session) -> bool:
-        if not session.header.subagent:
-            return True
-        ancestors = families.ancestors(session)
-        if session.key not in matched:
-            return False
-        in_a_loop = families.parent(ancestors[-1] if ancestors else session) is session
-        return in_a_loop or not any(each.key in matched for each in (ancestors[:1] if unfolded is None else ancestors))
+    def follow(self, sessions: dict[str, Session], families: Families) -> None:
+        earlier = self._sessions
+        if sessions is not earlier and self._rows:
+            changed = [each for key, each in sessions.items() if earlier.get(key) is not each]
+            changed += [earlier[key] for key in earlier.keys() - sessions.keys()]
+            for session in changed:
+                for each in (session, *families.ancestors(session), *self._families.ancestors(session)):
+                    self._rows.pop(each.key, None)
+        self._sessions, self._families = sessions, families
 
-    return level([each for each in matching if is_top(each)], 0)
+    def _row(self, session: Session, depth: int) -> Listed:
+        tree = self._families.tree(session) if self._families.children(session.id) else [session]
+        row = self._rows[session.key] = _listed(session, tree, len(tree) - 1, depth)
+        return row
+
+    def rows(
+        self,
+        matching: list[Session],
+        unfolded: Collection[str] | None,
+        order: Callable[[Listed], Any],
+        reverse: bool = False,
+    ) -> list[Listed]:
+        """A match stands at the top level unless it lies under another. With `unfolded` None, all matches are shown."""
+        families, known = self._families, self._rows.get
+        matched = (
+            self._sessions if len(matching) == len(self._sessions) else {each.files.directory for each in matching}
+        )
+
+        def is_top(subagent: Session) -> bool:
+            parent = families.by_id.get(subagent.header.parent or "")
+            if parent is None or not parent.header.subagent:
+                return parent is None or parent.files.directory not in matched
+            ancestors = families.ancestors(subagent)
+            in_a_loop = families.parent(ancestors[-1] if ancestors else subagent) is subagent
+            return in_a_loop or not any(each.key in matched for each in ancestors[: 1 if unfolded is None else None])
+
+        def under(row: Listed) -> list[Session]:
+            children = families.children(row.session.id)
+            return [each for each in children if (not is_top(each) if each.key in matched else unfolded is not None)]
+
+        def level(sessions: list[Session], depth: int) -> list[Listed]:
+            rows = [
+                row if (row := known(each.files.directory)) and row.depth == depth else self._row(each, depth)
+                for each in sessions
+            ]
+            rows.sort(key=order, reverse=reverse)
+            if unfolded is not None and not unfolded:
+                return rows
+            listed = []
+            for row in rows:
+                if row.subagents and (unfolded is None or row.key in unfolded) and depth < _DEEPEST:
+                    listed += [_listed(row.session, [row.session], row.subagents, depth), *level(under(row), depth + 1)]
+                else:
+                    listed.append(row)
+            return listed
+
+        return level([each for each in matching if not each.header.subagent or is_top(each)], 0)
 
 
 def state_label(state: State, now: int, width: int = 14) -> Line:
@@ -172,8 +198,8 @@ def session_columns(
     first: Column[Listed] = Column(
         "State",
         14,
-        lambda row: state_label(row.liveliest.state, now()),
-        order=lambda row: _URGENCY[row.liveliest.state.name],
+        lambda row: state_label(row.state, now()),
+        order=lambda row: _URGENCY[row.state.name],
     )
     if archived:
         first = Column(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
+from textual.driver import Driver
 from textual.filter import LineFilter
 from textual.message import Message
 from textual.notifications import SeverityLevel
@@ -18,8 +19,7 @@ from textual.widget import Widget
 from dsh_tui import settings, units
 from dsh_tui.catalog.alerts import Alert
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup.plan import IRREVERSIBLE, Outcome
-from dsh_tui.display import glyphs, outcomes
+from dsh_tui.display import glyphs
 from dsh_tui.display.actions import ACTIONS, GROUPS
 from dsh_tui.display.appearance import check_appearance, load_palette, theme_files
 from dsh_tui.errors import Failure, Refused, describe
@@ -31,13 +31,15 @@ from dsh_tui.ui.model import Model
 from dsh_tui.ui.paint import AsciiOnly, Paint
 from dsh_tui.ui.views.base import View
 from dsh_tui.ui.views.sessions import ListView
+from dsh_tui.ui.wire import thrifty
 
 if TYPE_CHECKING:
+    from dsh_tui.cleanup.plan import Outcome
     from dsh_tui.ui.changes import Changes
 
 _ASCII_ONLY = AsciiOnly()
 _QUIET_TICK = 20 * units.SECOND  # with nothing working, only ages move, and by whole minutes
-_BUSY_SHARE = 0.04  # of the time, at most, goes to showing new snapshots
+_REST = 8  # after showing a snapshot, the screen is left to the keys for this many times as long
 
 
 class Call(Message):
@@ -64,7 +66,7 @@ class DshApp(App[str]):
         self._alerted: list[Session] = []
         self._terminal_title = ""
         self._next_update = self._ticked = 0.0
-        self._update_due = False
+        self._update_due = self._listening = False
         self._look: object = None
         self._apply_look(model.settings.current.theme)
 
@@ -74,9 +76,11 @@ class DshApp(App[str]):
         yield from (self._top, self._stage, self._keys, self._prompt, self.dialog)
 
     def on_mount(self) -> None:
-        self.model.start()
+        self._listening = True
         self.set_interval(1, self._tick)
-        self.changed()
+        self.catch_up()
+        if self.crash or self.model.stop.is_set():
+            self.exit()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.dialog.place)
@@ -97,6 +101,9 @@ class DshApp(App[str]):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *[_ASCII_ONLY] * (self.glyphs == "ascii")]
+
+    def get_driver_class(self) -> type[Driver]:
+        return thrifty(super().get_driver_class())
 
     def _write(self, codes: str) -> None:
         if self._driver:
@@ -158,8 +165,9 @@ class DshApp(App[str]):
     # What the model tells us
 
     def post(self, call: Callable[[], object]) -> None:
-        with contextlib.suppress(RuntimeError):  # the screen has closed
-            self.post_message(Call(call))
+        if self._listening:  # until then there is nothing to tell: the screen begins by catching up
+            with contextlib.suppress(RuntimeError):  # the screen has closed
+                self.post_message(Call(call))
 
     def on_call(self, message: Call) -> None:
         self._attempt(message.call)
@@ -172,12 +180,12 @@ class DshApp(App[str]):
 
     def changed(self) -> None:
         if (wait := self._next_update - time.monotonic()) <= 0:
-            self._catch_up()
+            self.catch_up()
         elif not self._update_due:
             self._update_due = True
-            self.set_timer(wait, partial(self._attempt, self._catch_up))
+            self.set_timer(wait, partial(self._attempt, self.catch_up))
 
-    def _catch_up(self) -> None:
+    def catch_up(self) -> None:
         started, self._update_due = time.thread_time(), False
         if self.model.adopt():
             self._apply_look(self.model.settings.current.theme)
@@ -192,9 +200,7 @@ class DshApp(App[str]):
         if (title := f"({needs_you}) dsh-tui" if needs_you else "dsh-tui") != self._terminal_title:
             self._terminal_title = title
             self._write(f"\x1b]2;{title}\x07")
-        self._next_update = time.monotonic() + min(
-            0.15 if self.model.snapshot.scanning else 1.0, (time.thread_time() - started) / _BUSY_SHARE / 2
-        )
+        self._next_update = time.monotonic() + min(1.0, _REST * (time.thread_time() - started))
 
     def progressed(self) -> None:
         self._keys.redraw()
@@ -210,8 +216,8 @@ class DshApp(App[str]):
         notify.run_command(alert, current, lambda message: self.post(partial(self.tell, message, "error")))
         self._keys.redraw()
 
-    def cleaned(self, outcome: Outcome) -> None:
-        self.tell(f"Automatic cleanup: {outcomes.sentence(outcome)} The log has the details.")
+    def cleaned(self, outcome: "Outcome") -> None:
+        self.changes.report_automatic(outcome)
 
     def failed(self, failure: Failure) -> None:
         text = str(failure)
@@ -219,11 +225,12 @@ class DshApp(App[str]):
 
     def crashed(self, error: BaseException) -> None:
         self.crash = self.crash or error
-        self.exit(return_code=1)
+        self.post(self.exit)
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual's own report prints local variables, which hold conversation text."""
-        self.crashed(error)
+        self.crash = self.crash or error
+        self.exit()
 
     # What views ask of us
 
@@ -237,18 +244,6 @@ class DshApp(App[str]):
         if len(self._notifications) >= 2:  # more would bury a small screen
             self.clear_notifications()
         self.notify(shorten(clean(text), 600), severity=severity, timeout=seconds + len(text) / 40, markup=False)
-
-    def report(self, outcome: Outcome, undoing: bool) -> None:
-        self._catch_up()
-        reversible = outcome.done and outcome.action not in (*IRREVERSIBLE, "revert") and not undoing
-        passed_over = outcome.refusals or ([] if outcome.done else outcome.skipped)
-        reasons = [f"{shorten(each.title or each.id, 30)}: {each.reason}." for each in passed_over[:3]]
-        lines = [outcomes.sentence(outcome) + f" To undo, {self.how_to('undo')}." * bool(reversible)] * bool(
-            outcome.done or not reasons
-        )
-        more = [f"And {len(passed_over) - 3:,} more."] * (len(passed_over) > 3)
-        notes = [] if outcome.action == "delete" and not outcome.pending else outcome.notes
-        self.tell("\n".join([*lines, *reasons, *more, *notes]), "warning" if reasons else "information")
 
     def how_to(self, action: str) -> str:
         key = self.model.keymap.key(action)
@@ -271,7 +266,7 @@ class DshApp(App[str]):
         path = self.model.settings.path
         settings.save(path, key, typed, partial(check_appearance, settings_path=path))
         self.model.settings.reload()
-        self._catch_up()
+        self.catch_up()
 
     def accepts_mouse(self, widget: Widget) -> bool:
         return widget is self.dialog or not (self.dialog.display or self._prompt.display)

@@ -46,7 +46,7 @@ class TopBar(Canvas):
         model = self.host.model
         if model.read_only:
             return [("read-only", "fair")]
-        status = model.caretaker.status or ("on" if model.settings.current.auto else "off")
+        status = model.auto_status
         pending = [(f"{model.pending:,} pending", "fair")] * bool(model.pending)
         return [*pending, (f"auto: {status}", {"on": "good", "off": "muted"}.get(status, "fair"))]
 

@@ -56,11 +56,16 @@ class Body:
 
 
 class Page(Body):
-    def __init__(self, content: Callable[[int, int], list[Line]]) -> None:
-        self._content, self.top = content, 0
+    def __init__(self, content: Callable[[int, int], list[Line]], inputs: Callable[[], object] = object) -> None:
+        """The content is made again whenever what `inputs` gives has changed, and without it every time."""
+        self._content, self._inputs, self.top = content, inputs, 0
+        self._made_from: object = None
+        self._every: list[Line] = []
 
     def lines(self, width: int, height: int, active: bool) -> list[Line]:
-        every = self._content(width, height)
+        if (inputs := (width, height, self._inputs())) != self._made_from:
+            self._every, self._made_from = self._content(width, height), inputs
+        every = self._every
         self.height, self.top = height, max(0, min(self.top, len(every) - height))
         self.extent = self.top, height, len(every)
         return every[self.top : self.top + height]
@@ -82,7 +87,7 @@ class Table(Body, Generic[T]):
         self.on_move: Callable[[], None] = lambda: None
         self.on_header_click: Callable[[str], None] = lambda title: None
         self._arranged: list[Column[T]] = []
-        self._drawn: dict[int, Line] = {}
+        self._drawn: dict[int, tuple[T, Line]] = {}  # by the identity of the row, which is kept alive with it
 
     @property
     def current(self) -> T | None:
@@ -93,7 +98,6 @@ class Table(Body, Generic[T]):
         self.cursor = max(0, min(self.cursor, len(rows) - 1)) if follow else 0
         if follow and current is not None and rows and self._key(rows[self.cursor]) != self._key(current):
             self.select(self._key(current))
-        self.invalidate()
 
     def invalidate(self) -> None:
         """Call it when cells would come out differently for the same rows."""
@@ -134,11 +138,9 @@ class Table(Body, Generic[T]):
         )
         known = self._drawn if arranged == self._arranged else {}
         visible = range(self._top, min(len(self.rows), self._top + room))
-        self._arranged, self._drawn = (
-            arranged,
-            {at: known.get(at) or table_row(arranged, self.rows[at]) for at in visible},
-        )
-        lines = [header_row(arranged, self.sorted_by, self.arrow), *self._drawn.values()]
+        drawn = [known.get(id(row)) or (row, table_row(arranged, row)) for row in map(self.rows.__getitem__, visible)]
+        self._arranged, self._drawn = arranged, {id(each[0]): each for each in drawn}
+        lines = [header_row(arranged, self.sorted_by, self.arrow), *(line for _, line in drawn)]
         self.marked_lines = {y for y, at in enumerate(visible, 1) if self.is_marked(self.rows[at])}
         for y in self.marked_lines:
             lines[y] = with_role(lines[y], "second")

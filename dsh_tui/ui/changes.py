@@ -78,12 +78,28 @@ class Changes:
             content = partial(plan_lines, plan, preview)
             self.ask(job, Question(verb + " for good" * for_good + "?", content, {"y": verb}, for_good))
         outcome = self._executor.run(plan, "key", job.progress(verb))
+        if confirm:  # the question has said these
+            outcome.notes = [note for note in outcome.notes if note not in preview.notes]
         if outcome.done and plan.action == "vacuum":
             outcome.notes.append(
                 outcomes.backups_note(tree_size(self._executor.store.backups), self._app.how_to("purge"))
             )
-        job.post(partial(self._app.report, outcome, plan.undoes is not None))
+        job.post(partial(self._report, outcome, plan.undoes is not None))
         return outcome
+
+    def _report(self, outcome: Outcome, undoing: bool) -> None:
+        self._app.catch_up()
+        passed_over = outcome.refusals or ([] if outcome.done else outcome.skipped)
+        lines = [f"{shorten(each.title or each.id, 30)}: {each.reason}." for each in passed_over[:3]]
+        lines += [f"And {len(passed_over) - 3:,} more."] * (len(passed_over) > 3)
+        if outcome.done and outcome.action not in IRREVERSIBLE and not undoing:
+            lines.insert(0, f"{outcomes.sentence(outcome)} To undo, {self._app.how_to('undo')}.")
+        elif outcome.done or not lines:
+            lines.insert(0, outcomes.sentence(outcome))
+        self._app.tell("\n".join(lines + outcome.notes), "warning" if passed_over else "information")
+
+    def report_automatic(self, outcome: Outcome) -> None:
+        self._app.tell(f"Automatic cleanup: {outcomes.sentence(outcome)} The log has the details.")
 
     def _start(self, name: str, work: Callable[[Job, Guards], object]) -> None:
         def run(job: Job) -> None:

@@ -89,7 +89,7 @@ def _title(chart: Chart, width: int) -> Line:
 
 
 def line_chart(chart: Chart, width: int, height: int, glyphs: str) -> list[Line]:
-    values = [value for each in chart.series for value in each.values if value is not None]
+    values = [value for each in chart.series for _, value in _thinned(each.values, width)]
     if not values or height < 5 or width < 16:
         return [_title(chart, width), *notice(chart.empty, width, height - 1)]
     top, count = chart.top or max(2, 2 * math.ceil(max(values) / 2)), max(len(each.values) for each in chart.series)
@@ -165,6 +165,7 @@ class Plotter:
     def __init__(self, model: Model, glyphs: Callable[[], str], ready: Callable[[], None]) -> None:
         self._glyphs, self._ready = glyphs, ready
         self._worker = Latest(model, "charts")
+        self.deliveries = 0
         self._waiting: dict[str, _Order] = {}
         self._made: dict[str, tuple[_Order, list[Line]]] = {}
 
@@ -182,4 +183,5 @@ class Plotter:
             self._made[order.chart.title] = order, lines
             if self._waiting.get(order.chart.title) is order:
                 del self._waiting[order.chart.title]
+        self.deliveries += 1
         self._ready()

@@ -33,7 +33,7 @@ class Detail(Panel):
         self.session: Session | None = None
         self._reading: reading.Reading | None = None
         self._view: reading.View | None = None
-        self._error = ""
+        self._error, self._ticks = "", 0
         self._charts: list[Chart] = []
         self._arrival: Callable[[], None] | None = None  # what to do once the log has been read
         self._matches: list[int] = []
@@ -44,13 +44,8 @@ class Detail(Panel):
         )
         self.reader = Reader()
         self._steps.empty = self.reader.empty = self._why_empty
-        self._bodies: list[Body] = [
-            Page(self._overview),
-            Page(self._trends),
-            self._steps,
-            Page(self._tools),
-            self.reader,
-        ]
+        overview, trends, tools = (Page(each, self._inputs) for each in (self._overview, self._trends, self._tools))
+        self._bodies: list[Body] = [overview, trends, self._steps, tools, self.reader]
         super().__init__(self._bodies[0], self._title, "detail")
         self.head = lambda width: [tab_line(TABS, self.tab)] + [[]] * (self.size.height > 24)
         self.caption, self.active = self._caption, False
@@ -93,6 +88,15 @@ class Detail(Panel):
         model, details = self._model, self._view.report if self._view and self._view.complete else None
         return report.Subject(session, model.snapshot, model.prices, details, model.clock(), self.host.how_to)
 
+    def _inputs(self) -> object:
+        session, model = self.session, self._model
+        family = model.snapshot.families_of(session).tree(session) if session else []
+        return [family, self._view, model.settings.current, self._error, self._ticks, self._plotter.deliveries]
+
+    def tick(self) -> None:
+        self._ticks += 1
+        self._steps.invalidate()
+
     def _overview(self, width: int, height: int) -> list[Line]:
         if self.session is None:
             return notice("No session is selected.", width, height)
@@ -116,7 +120,6 @@ class Detail(Panel):
 
     def show(self, session: Session | None) -> None:
         earlier, self.session = self.session, session
-        self._steps.invalidate()
         if (session and session.files.log) != (earlier and earlier.files.log):
             self._reading = reading.Reading(session.files.log) if session else None
             self._view, self._error, self._arrival, self._matches = None, "", None, []

@@ -40,6 +40,7 @@ def _run(model: Model) -> str | None:
     sys.setswitchinterval(0.001)  # a key should not wait long for a thread that is parsing
     print(end=_SAVE_TITLE, flush=True)
     try:
+        model.start()  # before the screen, so that its first paint can have the rows
         result = app.run()
     finally:
         model.close()
@@ -58,13 +59,12 @@ def _demo_model(settings_path: Path, read_only: bool) -> Iterator[Model]:
 
     from dsh_tui.demo.home import Demo
 
-    os.environ.pop(settings.URL_VARIABLE, None)
     with (
         tempfile.TemporaryDirectory(prefix="dsh-tui-demo-") as name,
         Demo(root := Path(name).resolve() / "home", units.now()) as demo,
     ):
         own = root.with_name("config.toml")
-        values: dict[str, object] = {"dsh.program": "no-dsh-in-the-demo"}
+        values: dict[str, object] = {}
         with contextlib.suppress(Failure, OSError):
             values |= {
                 key: value

@@ -5,22 +5,26 @@ import threading
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from dsh_tui import units
 from dsh_tui.catalog.alerts import Alert, Alerts
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.monitor import Monitor
 from dsh_tui.catalog.prices import PriceBook
-from dsh_tui.cleanup.caretaker import Caretaker
-from dsh_tui.cleanup.executor import Executor
-from dsh_tui.cleanup.plan import Outcome
 from dsh_tui.display.actions import Keymap
 from dsh_tui.display.appearance import check_appearance
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.settings import SettingsFile
 
+if TYPE_CHECKING:
+    from dsh_tui.cleanup.caretaker import Caretaker
+    from dsh_tui.cleanup.executor import Executor
+    from dsh_tui.cleanup.plan import Outcome
+
 T = TypeVar("T")
+
+_FIRST_PAINT_SECONDS = 0.5  # what the list does not need is loaded after this
 
 
 class Listener(Protocol):
@@ -30,9 +34,10 @@ class Listener(Protocol):
     def changed(self) -> None: ...
     def progressed(self) -> None: ...
     def alerted(self, alert: Alert) -> None: ...
-    def cleaned(self, outcome: Outcome) -> None: ...
+    def cleaned(self, outcome: "Outcome") -> None: ...
     def failed(self, failure: Failure) -> None: ...
-    def crashed(self, error: BaseException) -> None: ...
+    def crashed(self, error: BaseException) -> None:
+        """Unlike the others, it may be called on any thread."""
 
 
 class Job:
@@ -69,11 +74,12 @@ class Model:
     def __init__(self, catalog: Catalog, settings_path: Path, read_only: bool = False, demo: bool = False) -> None:
         self.catalog, self.read_only, self.demo = catalog, read_only, demo
         self.clock: Callable[[], int] = units.now
-        self.settings = SettingsFile(settings_path, partial(check_appearance, settings_path=settings_path))
+        self.settings = SettingsFile(
+            settings_path, partial(check_appearance, settings_path=settings_path), without_dsh=demo
+        )
         self.keymap = Keymap(self.settings.current.keys)
         self.snapshot = catalog.snapshot
-        self.executor = Executor(catalog, self.settings)
-        self.caretaker = Caretaker(self.executor, False, self._report)
+        self._caretaker: Caretaker | None = None
         self.monitor = Monitor(catalog, self.settings, lambda snapshot: self._wake(), self._tick)
         self.stop = self.monitor.stop
         self.jobs: list[Job] = []
@@ -88,6 +94,16 @@ class Model:
     @cached_property
     def prices(self) -> PriceBook:
         return PriceBook(self.settings.current)
+
+    @cached_property
+    def executor(self) -> "Executor":
+        from dsh_tui.cleanup.executor import Executor
+
+        return Executor(self.catalog, self.settings)
+
+    @property
+    def auto_status(self) -> str:
+        return (self._caretaker.status if self._caretaker else "") or ("on" if self.settings.current.auto else "off")
 
     @property
     def trouble(self) -> str:
@@ -107,7 +123,15 @@ class Model:
         for companion in self.companions:
             self.spawn("companion", companion)
         if not self.read_only:
-            self.spawn("caretaker", partial(self.caretaker.run, self.stop))
+            self.spawn("caretaker", self._take_care)
+
+    def _take_care(self) -> None:
+        if not self.stop.wait(_FIRST_PAINT_SECONDS):
+            from dsh_tui.cleanup.caretaker import Caretaker
+
+            self._caretaker = Caretaker(self.executor, False, self._report)
+            self._count_pending()
+            self._caretaker.run(self.stop)
 
     def close(self) -> None:
         """A change that is under way stops after its present family, and is concluded."""
@@ -120,7 +144,7 @@ class Model:
             try:
                 work()
             except BaseException as error:
-                self.listener.post(partial(self.listener.crashed, error))
+                self.listener.crashed(error)
 
         self._threads = [*filter(threading.Thread.is_alive, self._threads), threading.Thread(target=guarded, name=name)]
         self._threads[-1].start()
@@ -134,10 +158,10 @@ class Model:
 
         def attempt() -> None:
             try:
-                with contextlib.suppress(Cancelled):
-                    work(job)
+                work(job)
             except (Failure, OSError) as error:
-                self._report(error if isinstance(error, Failure) else Failure(describe(error)))
+                if str(error) or not isinstance(error, Cancelled):  # a cancellation speaks only if it left something
+                    self._report(Failure(describe(error)))
             finally:
                 self._count_pending()
                 job.post(finish)
@@ -166,16 +190,16 @@ class Model:
 
     def _tick(self) -> None:
         snapshot, settings = self.catalog.snapshot, self.settings
-        if self.pending or not self._standing:
+        if self.pending:
             self._count_pending()
-        standing = settings.current, settings.error, self.monitor.notice, self.caretaker.status, self.pending
+        standing = settings.current, settings.error, self.monitor.notice, self.auto_status, self.pending
         if standing != self._standing:
             self._standing = standing
             self._wake()
         for alert in self._alerts.check(snapshot, units.now(), settings.current.long_turn):
             self.listener.post(partial(self.listener.alerted, alert))
 
-    def _report(self, result: Outcome | Failure) -> None:
+    def _report(self, result: "Outcome | Failure") -> None:
         if isinstance(result, Failure):
             self.listener.post(partial(self.listener.failed, result))
         else:

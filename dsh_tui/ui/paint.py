@@ -23,7 +23,8 @@ class Paint:
 
     def style(self, roles: str) -> Style:
         if roles not in self._styles:
-            self._styles[roles] = self._make(roles.split())
+            style = self._make(roles.split())  # equal styles are one object, which makes comparing them cheap
+            self._styles[roles] = next((each for each in self._styles.values() if each == style), style)
         return self._styles[roles]
 
     def _make(self, roles: list[str]) -> Style:
@@ -49,7 +50,7 @@ class Paint:
             own = self.style(roles)
             if (
                 style
-                and own != style
+                and own is not style
                 and not (part.isspace() and own.bgcolor == style.bgcolor and own.reverse == style.reverse)
             ):
                 segments += [Segment(text, style)] * bool(text)

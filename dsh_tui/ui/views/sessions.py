@@ -12,7 +12,7 @@ from dsh_tui.catalog.query import Filter
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
 from dsh_tui.display.lines import Column, Line, dotted
-from dsh_tui.display.listing import Listed, by_activity, rows_of, session_columns
+from dsh_tui.display.listing import Listed, Listing, by_activity, session_columns
 from dsh_tui.errors import BadUsage
 from dsh_tui.text import plural
 from dsh_tui.ui.bodies import Table
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _SIDE_BY_SIDE_FROM = 110
 _CHOOSING_SECONDS = 1.5  # rows keep their order for this long after the cursor moved
-_RESTING_SECONDS = 0.12  # while a key repeats, the detail waits for the cursor to rest
+_RESTING_SECONDS, _FRAME_SECONDS = 0.12, 0.02
 _FILTER_HINT = "words  state:running  project:  kind:  age>7d  size>5MB  health<60  is:pinned"
 
 
@@ -35,7 +35,7 @@ class ListView(View):
     def __init__(self, host: "DshApp") -> None:
         model = host.model
         self._columns = session_columns(lambda: model.clock(), lambda: model.prices, self.archived)
-        self.table: Table[Listed] = Table(self._columns, lambda row: row.session.files.directory)
+        self.table: Table[Listed] = Table(self._columns, lambda row: row.key)
         self.list, self.detail = Panel(self.table, self._title, "list"), Detail(host)
         super().__init__(host, self.list, self.detail)
         self._marks: set[str] = set()
@@ -45,7 +45,9 @@ class ListView(View):
         self._sort: Column[Listed] | None = self._columns[0] if self.archived else None
         self._reverse = self._zoomed = self._was_scanning = False
         self._frozen: Snapshot | None = None
+        self._listing = Listing()
         self._listed: object = None
+        self._priced_by: object = None
         self._moved_at = 0.0
         self._postponed: dict[str, Timer] = {}
         self.table.empty, self.table.on_move, self.table.on_header_click = self._why_empty, self._moved, self._sort_by
@@ -102,6 +104,7 @@ class ListView(View):
 
     def _later(self, name: str, seconds: float, call: Callable[[], None]) -> None:
         def run() -> None:
+            self._postponed.pop(name, None)
             call()
             self.host.redraw()
 
@@ -125,25 +128,28 @@ class ListView(View):
     def _show_detail(self) -> None:
         self.detail.show(self.current if self.detail.display else None)
 
-    def _is_repeating(self) -> bool:
-        return time.monotonic() - self._moved_at < _RESTING_SECONDS
-
     def _moved(self) -> None:
-        if self._is_repeating():
-            self._later("detail", _RESTING_SECONDS, self._show_detail)
-        else:
-            self._show_detail()
+        """The list is painted first. While a key repeats, the detail waits for the cursor to rest."""
+        repeating = time.monotonic() - self._moved_at < _RESTING_SECONDS
+        self._later("detail", _RESTING_SECONDS if repeating else _FRAME_SECONDS, self._show_detail)
         self._moved_at = time.monotonic()
 
     def update(self) -> None:
         if self._families.all is not self._listed:
             self._relist(steady=True)
+        if self._priced_by is not self.model.settings.current:
+            self._priced_by = self.model.settings.current
+            self.tick()
+        if "detail" not in self._postponed:
+            self._show_detail()
+
+    def entered(self) -> None:
         self.tick()
+        self.update()
 
     def tick(self) -> None:
         self.table.invalidate()
-        if not self._is_repeating():
-            self._show_detail()
+        self.detail.tick()
 
     def _relist(self, steady: bool = False, follow: bool = True) -> None:
         families = self._families
@@ -152,12 +158,13 @@ class ListView(View):
             self._good_filter, self._filter_error = self._filter, ""
         except BadUsage as error:  # most likely half typed
             chosen, self._filter_error = Filter(self._good_filter, families, self.model.clock()), str(error)
-        matching = chosen.select(families.all)
+        snapshot, matching = self._frozen or self.model.snapshot, chosen.select(families.all)
+        self._listing.follow(snapshot.archived if self.archived else snapshot.live, families)
         order: Callable[[Listed], Any] = (self._sort.order if self._sort else None) or by_activity(self.model.clock())
         reverse = self._reverse
         if steady and time.monotonic() - self._moved_at < _CHOOSING_SECONDS:
-            places = {row.session.files.directory: at for at, row in enumerate(self.table.rows)}
-            order, reverse = (lambda row: places.get(row.session.files.directory, len(places))), False
+            places = {row.key: at for at, row in enumerate(self.table.rows)}
+            order, reverse = (lambda row: places.get(row.key, len(places))), False
             self._later("order", _CHOOSING_SECONDS, lambda: self._relist(steady=True))
         stays_on_top = not self._moved_at and self._was_scanning
         self._listed, self._matching, self._was_scanning = (
@@ -167,7 +174,7 @@ class ListView(View):
         )
         self._marks = {key for key in self._marks if self.model.snapshot.get(key)}
         self.table.sorted_by, self.table.arrow = self._sort.title if self._sort else "", "↑" if self._reverse else "↓"
-        self.table.show(rows_of(families, matching, self._unfolded, order, reverse), follow and not stays_on_top)
+        self.table.show(self._listing.rows(matching, self._unfolded, order, reverse), follow and not stays_on_top)
         if not steady:
             self._moved()
 

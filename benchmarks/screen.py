@@ -1,0 +1,166 @@
+"""The app on a pseudo-terminal of 160x48 in true colour, timed by the bytes that it sends."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import mean, median, quantiles
+
+import psutil
+
+from benchmarks.bench import Bench, Figure, megabytes, seconds
+from benchmarks.following import working
+from dsh_tui.demo.writer import LogWriter
+from dsh_tui.units import now
+from tests.terminal import Terminal
+
+_EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self):
+        yield Static("Tokens")
+Empty().run()
+"""
+_TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+_ROWS = b"Tokens"  # a column's title, which shows only above rows
+_CURSOR = b"48;2;38;50;72"  # the dark theme's selection
+
+
+def start(bench: Bench, home: Path | None, cold: bool = False) -> Terminal:
+    program = bench.ours(home or Path())
+    if cold:
+        program.forget()
+    command = program.command if home else [sys.executable, "-c", _EMPTY_APP]
+    return Terminal(command, (160, 48), env=program.environment | _TERMINAL)
+
+
+def time_to(terminal: Terminal, marker: bytes, act: Callable[[], object] = lambda: None) -> float:
+    seen, started = len(terminal.output), time.perf_counter()
+    act()
+    terminal.until(lambda: terminal.output.find(marker, seen) >= 0, 120)
+    return time.perf_counter() - started
+
+
+def _start_time(bench: Bench, home: Path | None, cold: bool = False) -> float:
+    with start(bench, home, cold) as terminal:
+        time_to(terminal, _ROWS)
+        return time.perf_counter() - terminal.started
+
+
+def _keys(terminal: Terminal, what: str, count: int, pause: float) -> Iterator[Figure]:
+    """A key that rests lets the detail follow; a held one does not."""
+    times, sizes = [], []
+    for _ in range(count):
+        before = len(terminal.output)
+        times.append(time_to(terminal, _CURSOR, lambda: terminal.send("j")))
+        terminal.drain(pause)
+        sizes.append(len(terminal.output) - before)
+    terminal.send("g")
+    terminal.drain(0.5)
+    yield Figure(
+        f"key to paint, 95th percentile, {what}",
+        seconds(quantiles(times, n=20)[-1]),
+        f"median {seconds(median(times))}",
+    )
+    if "during" not in what:
+        yield Figure(
+            f"bytes for a cursor move, {what}", f"{mean(sizes) / 1000:.1f} kB", f"at most {max(sizes) / 1000:.1f} kB"
+        )
+
+
+def _load(terminal: Terminal, span: float) -> tuple[float, int]:
+    process = psutil.Process(terminal.process.pid)
+    before = sum(process.cpu_times()[:2])
+    sent = terminal.drain(span)
+    return (sum(process.cpu_times()[:2]) - before) / span, sent
+
+
+def _typing(terminal: Terminal) -> Figure:
+    times = []
+    for number in range(10):
+        terminal.send("/" + "state:closed size>1 please"[:-1])
+        terminal.drain(1)
+        times.append(
+            time_to(terminal, b" of ", lambda: terminal.send("#"))
+            if number % 2
+            else time_to(terminal, b"se", lambda: terminal.send("e"))
+        )
+        terminal.send("\x1b")
+        terminal.drain(0.5)
+    return Figure("a key of a filter to its list", seconds(max(times)), f"median {seconds(median(times))}")
+
+
+def resident(terminal: Terminal) -> int:
+    return psutil.Process(terminal.process.pid).memory_info().rss
+
+
+def starting(bench: Bench, home: Path) -> Iterator[Figure]:
+    bench.ours(home, "status").time()
+    rounds = [(_start_time(bench, home), _start_time(bench, None)) for _ in range(2 * bench.runs)][1:]
+    ours, empty = map(median, zip(*rounds, strict=True))
+    yield Figure(
+        "start to a usable list, warm", seconds(ours), f"{ours / empty:.2f}x an empty Textual app's {seconds(empty)}"
+    )
+
+
+def using(bench: Bench, original: Path) -> Iterator[Figure]:
+    home, span = bench.overlay(original), bench.arguments.seconds
+    bench.ours(home, "status").time()
+    with start(bench, home) as terminal:
+        time_to(terminal, _ROWS)
+        terminal.drain(2)
+        yield from _keys(terminal, "resting", 60, 0.25)
+        yield from _keys(terminal, "held", 200, 0.03)
+        yield _typing(terminal)
+        share, sent = _load(terminal, span)
+        yield Figure("CPU with no session working", f"{share:.2%}", f"{sent:,} bytes sent in {span:.0f} s")
+        with working(home):
+            terminal.drain(3)
+            yield Figure("CPU with 20 sessions working", f"{_load(terminal, span)[0]:.2%}")
+            writer, times = LogWriter(home / "sessions", "marker", now(), "/work/live"), []
+            for number in range(30):
+                terminal.drain(0.37)
+                writer.title(title := f"marker{number:02}")
+                times.append(time_to(terminal, title.encode(), writer.flush))
+            yield Figure(
+                "a write to the screen, 20 sessions working",
+                seconds(quantiles(times, n=20)[-1]),
+                f"95th percentile; median {seconds(median(times))}",
+            )
+        yield Figure("the app's memory", megabytes(resident(terminal)))
+
+
+def _longest_detail(bench: Bench) -> Figure:
+    times = []
+    with start(bench, bench.recorded("bulk-0.2.1rc2")) as terminal:
+        time_to(terminal, _ROWS)
+        while "by tokens" not in terminal.text:
+            terminal.send("s")
+            terminal.drain(0.4)
+        for _ in range(5):
+            terminal.send("G")
+            terminal.drain(1)
+            times.append(time_to(terminal, b"step 3", lambda: terminal.send("g")))  # the label of its chart's last step
+            terminal.drain(0.5)
+    return Figure("selecting the longest bulk session to its charts", seconds(median(times)))
+
+
+def run(bench: Bench) -> Iterator[Figure]:
+    yield from starting(bench, bench.mixed)
+    yield Figure(
+        "start to the first rows, cold",
+        seconds(median(_start_time(bench, bench.mixed, cold=True) for _ in range(bench.runs))),
+    )
+    with start(bench, bench.mixed, cold=True) as terminal:
+        time_to(terminal, _ROWS)
+        terminal.drain(0.4)
+        yield from _keys(terminal, "during a cold scan", 30, 0.04)
+    home = bench.copy(bench.mixed)
+    bench.ours(home, "status").time()
+    with start(bench, home) as terminal:
+        time_to(terminal, _ROWS)
+        time_to(terminal, b"Folding", lambda: terminal.send("V"))
+        yield from _keys(terminal, "during a vacuum", 100, 0.04)
+    yield _longest_detail(bench)
+    yield from using(bench, bench.mixed)
