@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks.bench import Bench, Figure, megabytes, seconds
 from benchmarks.measure import side_by_side
+from dsh_tui.text import plural
 
 _COUNTS = ("input", "cache_read", "cache_write", "output")
 
@@ -21,7 +22,7 @@ def against_limit(what: str, ours: float, limit: float) -> Figure:
 def check_figures(bench: Bench, home: Path) -> Figure:
     """Speed counts only while every session's tokens equal the ledger's."""
     listed, ledger = bench.value(home, "list")["sessions"], home / "ledger.json"
-    what = f"{home.name}: {len(listed):,} sessions"
+    what = f"{home.name}: {plural(len(listed), 'session')}"
     size = megabytes(sum(each["bytes"] for each in listed))
     if not ledger.exists():
         return Figure(what, size, "no ledger to check")
@@ -40,9 +41,12 @@ def cold(bench: Bench, home: Path) -> Iterator[Figure]:
     yield check_figures(bench, home)
     programs = bench.ours(home, "list", "--json"), bench.tokscale(home), bench.limit(home)
     ours, tokscale, limit = side_by_side(programs, bench.runs, cold=True)
-    yield against_tokscale("list --json, cold", ours.wall, tokscale.wall)
     yield against_limit("list --json, cold", ours.wall, limit.wall)
-    yield against_tokscale("list --json, cold, CPU time", ours.cpu, tokscale.cpu)
+    if json.loads(bench.tokscale(home).output())["entries"]:
+        yield against_tokscale("list --json, cold", ours.wall, tokscale.wall)
+        yield against_tokscale("list --json, cold, CPU time", ours.cpu, tokscale.cpu)
+    else:
+        yield Figure("list --json, cold", seconds(ours.wall), "tokscale finds no tokens in this home")
 
 
 def memory(bench: Bench, home: Path) -> Figure:

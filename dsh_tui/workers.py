@@ -87,9 +87,14 @@ def spread(
     first_is_light = sum(weights[: len(batches[0])]) < POOL_FROM_BYTES
     if first_is_light and not can_fork:  # fresh interpreters are slow to start, so have something to show meanwhile
         yield from ([work(job)] for job in batches.pop(0))
-    with redirect_stderr(sys.__stderr__):  # spawning needs a real descriptor, which the app's stderr lacks
-        context = multiprocessing.get_context("fork" if can_fork else "spawn")
-        pool = ProcessPoolExecutor(min(cores(), len(batches)), context, _start_worker, (not alone,))
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    try:
+        with redirect_stderr(sys.__stderr__):  # spawning needs a real descriptor, which the app's stderr lacks
+            pool = ProcessPoolExecutor(min(cores(), len(batches)), context, _start_worker, (not alone,))
+    except (OSError, NotImplementedError):  # a sandbox without shared memory has no semaphores
+        yield from ([work(job)] for batch in batches for job in batch)
+        return
+    with redirect_stderr(sys.__stderr__):
         futures = [pool.submit(_run_batch, work, batch) for batch in batches]
     futures.reverse()
     try:

@@ -103,7 +103,8 @@ class Catalog:
         with self._lock:
             before = {key: self._files.get(key) for key in directories}
             self._inspect(before)
-            self._update(before, False, no_progress, None)
+            appeared = any(files is None and key in self._files for key, files in before.items())
+            self._update(before, appeared, no_progress, None)  # a new session may come from a new DSH
             self._save_if_due()
             return self._assemble()
 

@@ -14,7 +14,7 @@ from dsh_tui.dsh.codec import ANY, Malformed, decode
 from dsh_tui.dsh.events import Kinds
 from dsh_tui.dsh.frames import LineReader, is_compressed, read_lines
 from dsh_tui.dsh.problems import Problem, note
-from dsh_tui.dsh.rows import ENVELOPE, Row, canonical, packed_members, parse_header
+from dsh_tui.dsh.rows import ENVELOPE, PACKED, Row, canonical, packed_members, parse_header
 
 _MOST_UNKNOWN_NAMES = 8
 _LATEST_HEADER = 4  # an editor may have left a blank line or a comment above it
@@ -113,7 +113,13 @@ class _Parser:
         keep, match, route_of = rows.append, ENVELOPE.match, _routes(self._wanted).get
         fragments, samples = events.Fragment in self._wanted, events.Sample in self._wanted
         expected, highest, streamed_at = cursor.next_seq, cursor.highest_seq, None
+        match_packed = PACKED.match if cursor.header and cursor.header.format < 2 and not fragments else None
         for number, line in enumerate(lines, cursor.lines):
+            if match_packed and (found := match_packed(line)):
+                digits, time, steps = found.groups()
+                if int(digits) == expected > highest and line[-2] == _CLOSING_BRACE:  # nothing to report or to keep
+                    expected, streamed_at = expected + steps.count(b",") + 2, time
+                    continue
             found = match(line)
             if found is None or line[-2] != _CLOSING_BRACE:
                 line = self._respell(line, number)
@@ -133,7 +139,7 @@ class _Parser:
                     keep(Row(events.Fragment, seq, int(time), line))
             elif route is _CHUNK:
                 streamed_at = time
-                if b'"usage":' in line:
+                if line.find(b'"usage":') > 0:  # quicker than `in`
                     if samples:
                         keep(Row(events.Sample, seq, int(time), line))
                 elif fragments:

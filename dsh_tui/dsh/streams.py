@@ -44,7 +44,7 @@ def first_token_of(run: Json) -> int | None:
 def first_token(stream: Iterable[Json]) -> int | None:
     for item in stream:
         if (run := as_run(item)) and (time := first_token_of(run)) is not None:
-            return time
+            return time if 0 <= time < 10**14 else None
     return None
 
 

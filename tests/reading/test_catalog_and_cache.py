@@ -186,7 +186,14 @@ def test_a_log_that_breaks_the_fold_harms_no_other(home, monkeypatch):
     assert (totals(snapshot), [each.path for each in snapshot.skipped]) == ({"good": 1}, [bad])
 
 
-def test_workers_give_the_same_rows_newest_first(home, monkeypatch, tmp_path):
+def no_semaphores(*args):
+    raise OSError(38, "Function not implemented")
+
+
+@pytest.mark.parametrize("can_start", [True, False])
+def test_workers_give_the_same_rows_newest_first(home, monkeypatch, can_start):
+    if not can_start:
+        monkeypatch.setattr("concurrent.futures.ProcessPoolExecutor", no_semaphores)
     for number in range(1, 7):
         home.session(f"s{number}", age=number * 10**6, turns=number)
     alone = home.catalog().refresh()

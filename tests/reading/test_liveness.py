@@ -106,6 +106,15 @@ def test_without_locks_a_session_lives_while_an_old_dsh_does(home, tmp_path, rel
     assert catalog.update().find("a").state.name == "crashed"
 
 
+@pytest.mark.usefixtures("either_way")
+def test_the_first_session_of_a_new_dsh_never_looks_crashed(home, tmp_path):
+    catalog = home.catalog()
+    catalog.refresh()
+    with dsh(tmp_path / "bin", home.root, "0.1.1"):
+        directory = str(working(home, format=0).directory)
+        assert catalog.update([directory]).find("a").state.name == "running"
+
+
 def test_a_log_that_grows_with_no_writer_in_sight_is_running(home):
     writer, catalog = working(home), home.catalog()
     assert catalog.refresh().find("a").state.name == "crashed"
