@@ -15,6 +15,7 @@ from dsh_tui.files import children, make_directory, open_private, remove, tempor
 from dsh_tui.workers import Progress, no_progress
 
 MOVED = "it has moved or gone since the plan was made"
+WRITTEN = "it was written to since the plan was made"
 _PATIENCE = 120.0
 
 

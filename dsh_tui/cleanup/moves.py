@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dsh_tui.cleanup.intent import Move, Unit
-from dsh_tui.cleanup.locks import Obstacle, holding, sessions_locked
+from dsh_tui.cleanup.locks import WRITTEN, Obstacle, holding, sessions_locked
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import LOCK_NAME, generation_of, inspect, stamp_of
 from dsh_tui.files import (
@@ -109,7 +109,7 @@ class Mover:
             files = inspect(str(log.parent))
             outranked = files and str(log) in files.superseded and generation_of(log.name) != files.generation
             if not log.exists() or stamp_of(log) != stamp or outranked:
-                raise Obstacle("it was written to since the plan was made")
+                raise Obstacle(WRITTEN)
 
     def _write_manifests(self, unit: Unit) -> None:
         for name, content in unit.manifests.items():

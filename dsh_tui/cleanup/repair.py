@@ -8,7 +8,6 @@ from dsh_tui.cleanup.locks import Obstacle
 from dsh_tui.cleanup.mending import Fix, mendings
 from dsh_tui.cleanup.plan import Item, Plan, Rework, Skip, Subject
 from dsh_tui.cleanup.vacuum import draft_path, write_log
-from dsh_tui.dsh import rewrite
 from dsh_tui.dsh.survey import Survey
 
 
@@ -50,11 +49,10 @@ def _rework(finding: Finding, fix: Fix, target: str | None) -> Rework:
     elif fix.name == "relocate" and finding.target:
         rework.moves = [(finding.path, finding.target)]
     elif fix.name == "convert" and finding.target:
-        if Survey(files.log).problems:
+        if (survey := Survey(files.log)).problems:
             raise Obstacle("its log is damaged; repair that first")
-        rework.result = write_log(
-            rewrite.unchanged(files.log), target, files.log, finding.target.endswith(".zstd")
-        ).digest
+        lines = survey.lines([0, *survey.sound])
+        rework.result = write_log(lines, target, files.log, finding.target.endswith(".zstd")).digest
         rework.moves, rework.aside = [(target or "", finding.target)], [files.log]
     else:
         options = {each.name: lines for each, lines in mendings(Survey(files.log), finding.patient)}

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.session import Session
 from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.locks import MOVED
+from dsh_tui.cleanup.locks import MOVED, WRITTEN
 from dsh_tui.cleanup.plan import Item, Plan, Rework, Subject
 from dsh_tui.dsh import events, reader, rewrite
 from dsh_tui.dsh.essence import Essence, RenumberedEssence
@@ -67,6 +68,8 @@ class _Job(NamedTuple):
     files: SessionFiles
     format: int
     rows: int
+    figures: summary.Summary
+    last_active: int
     target: str | None
 
 
@@ -78,16 +81,33 @@ class _Result(NamedTuple):
     refusal: str = ""
 
 
-def _read_back(log: str, renumbered: bool) -> tuple[str, object]:
-    """What a log says and the figures that it gives. Raises if its seq has a gap or a reference dangles."""
-    cursor, figures = reader.Cursor(), summary.Summary()
-    essence = RenumberedEssence() if renumbered else Essence()
-    for rows in reader.read_rows(log, cursor, summary.READS, essence.observe):
+def _comparable(figures: summary.Summary) -> summary.Summary:
+    """Without the one figure that is a seq."""
+    return replace(figures, context=replace(figures.context, shadow=None))
+
+
+def _is_equal(job: _Job, target: str, original: Essence) -> bool:
+    """Read the new log back. Raises if one of its references dangles."""
+    cursor, figures, essence = reader.Cursor(), summary.Summary(), type(original)()
+    for rows in reader.read_rows(target, cursor, summary.READS, essence.observe):
         figures.feed(rows)
-    if cursor.faults or cursor.torn:
-        raise NotUnderstood(cursor.problems()[0].message)
-    figures.context.shadow = None  # the one figure that is a seq
-    return essence.digest(), (figures, max(figures.last_active, cursor.streamed_at))
+    if cursor.faults or cursor.torn or cursor.header is None:
+        return False
+    last_active = max(cursor.header.created, figures.last_active, cursor.streamed_at)
+    same_figures = _comparable(figures) == _comparable(job.figures) and last_active == job.last_active
+    return same_figures and essence.digest() == original.digest()
+
+
+def _rewrite(job: _Job) -> tuple[Written, Essence]:
+    """The new log, and the essence of the original. A log that is only measured needs none."""
+    log, compressed = job.files.log, job.files.log.endswith(".zstd")
+    try:
+        original = RenumberedEssence() if job.format == 0 else Essence()
+        lines = rewrite.folded(log, job.format, original if job.target else rewrite.NOBODY)
+        return write_log(lines, job.target, log, compressed), original
+    except rewrite.UnknownEvents:
+        original = Essence()
+        return write_log(rewrite.unchanged(log, original), job.target, log, compressed), original
 
 
 def _landmarks(log: str) -> set[tuple[type, int]] | None:
@@ -106,14 +126,13 @@ def _superseded(files: SessionFiles) -> tuple[str, ...]:
 
 
 def _prepare(job: _Job) -> _Result:
-    log, renumbered = job.files.log, job.format == 0
     try:
-        try:
-            written = write_log(rewrite.folded(log, job.format), job.target, log, log.endswith(".zstd"))
-        except rewrite.UnknownEvents:
-            written, renumbered = write_log(rewrite.unchanged(log), job.target, log, log.endswith(".zstd")), False
+        written, original = _rewrite(job)
+        if stamp_of(job.files.log) != job.files.stamp:
+            return _Result(refusal=WRITTEN)
+        renumbered = isinstance(original, RenumberedEssence)
         gains = written.rows < job.rows or written.bytes < job.files.stamp[1] * (1 - _LEAST_GAIN)
-        if gains and job.target and _read_back(job.target, renumbered) != _read_back(log, renumbered):
+        if gains and job.target and not _is_equal(job, job.target, original):
             return _Result(refusal="the smaller log could not be proved equal, so the original stays")
         superseded = _superseded(job.files)
         before = job.files.stamp[1] + sum(map(os.path.getsize, superseded))
@@ -159,9 +178,10 @@ def plan_vacuum(
         else:
             chosen.append(session)
     chosen.sort(key=lambda each: -each.files.stamp[1])  # the longest first, so that all cores end together
+    targets = [draft_path(scratch, index, each.files.log) for index, each in enumerate(chosen)]
     jobs = [
-        _Job(each.files, each.header.format, each.rows, draft_path(scratch, index, each.files.log))
-        for index, each in enumerate(chosen)
+        _Job(each.files, each.header.format, each.rows, each.summary, each.last_active, target)
+        for each, target in zip(chosen, targets, strict=True)
     ]
     remaining, done, total = zip(chosen, jobs, strict=True), 0, sum(each.files.stamp[1] for each in chosen)
     with contextlib.closing(spread(_prepare, jobs, lambda job: 12 * job.files.stamp[1])) as results:

@@ -9,10 +9,10 @@ from bisect import bisect_left
 
 from dsh_tui.dsh import codec, folding, streams
 from dsh_tui.dsh.references import CHUNKS, Fields, NotUnderstood, cited, translate_references
-from dsh_tui.dsh.rewrite import ANSWER, Parsed, parse, seqs_of
+from dsh_tui.dsh.rewrite import ANSWER, Parsed, Witness, parse, seqs_of
 
 
-class Essence:
+class Essence(Witness):
     """For a log that keeps its numbering: every byte counts, except within the streams of messages."""
 
     def __init__(self) -> None:
@@ -52,12 +52,14 @@ class RenumberedEssence(Essence):
     def _take(self, line: bytes) -> None:
         if self._header is None:
             self._header = codec.load(line)
-            return
-        parsed = parse(line)
+        else:
+            self.observe_parsed(parse(line))
+
+    def observe_parsed(self, parsed: Parsed) -> None:
         if parsed.kind in CHUNKS:
             self._chunks.append(parsed)
             return
-        row = parsed.row
+        row = dict(parsed.row)
         sources: list[int] | None = None
         if parsed.kind == "assistant/message" and (seqs := cited(row)):
             wanted = set(seqs)

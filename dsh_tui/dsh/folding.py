@@ -20,10 +20,12 @@ class _Block:
         self.bounds: list[int] = []  # the positions of its start and end
 
     def text(self) -> str:
-        joined = "".join(self.parts)  # a pair that was split over two deltas must become one character again
-        return (
-            joined if joined.isascii() else joined.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-        )
+        if len(self.parts) != 1:
+            joined = "".join(self.parts)
+            if not joined.isascii():  # a pair that was split over two deltas must become one character again
+                joined = joined.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+            self.parts = [joined]
+        return self.parts[0]
 
     def from_deltas(self) -> Json:
         if self.kind == "tool-call":
@@ -42,13 +44,16 @@ def _gather(stream: list[Json]) -> tuple[dict[int, _Block], list[int]]:
     others = []
     for position, item in enumerate(stream):
         if run := as_run(item):
-            block = blocks.setdefault(run["index"], _Block(run["type"].removesuffix("-chunks")))
+            if (block := blocks.get(run["index"])) is None:
+                block = blocks[run["index"]] = _Block(run["type"].removesuffix("-chunks"))
             block.runs.append((position, run))
             if block.closed is None:
                 block.parts += pieces(run)
-                block.call |= {key: run[key] for key in ("id", "name") if run.get(key)}
+                if "args" in run:
+                    block.call |= {key: run[key] for key in ("id", "name") if run.get(key)}
         elif (chunk := item["chunk"])["type"] in ("block-start", "block-end"):
-            block = blocks.setdefault(chunk["index"], _Block(chunk.get("blockType") or chunk["block"]["type"]))
+            if (block := blocks.get(chunk["index"])) is None:
+                block = blocks[chunk["index"]] = _Block(chunk.get("blockType") or chunk["block"]["type"])
             block.closed = block.closed or chunk.get("block")
             block.bounds.append(position)
         else:

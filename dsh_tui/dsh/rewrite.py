@@ -4,11 +4,13 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from dsh_tui.dsh import codec, folding, streams, vocabulary
 from dsh_tui.dsh.codec import Json
-from dsh_tui.dsh.frames import MAX_ROW_BYTES, read_lines
+from dsh_tui.dsh.frames import MAX_ROW_BYTES, LineReader, is_compressed
+from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.references import CHUNKS, Fields, NotUnderstood, cited, translate_references
 
 FOLDABLE_FORMATS = (0, 3, 4)
@@ -24,12 +26,40 @@ class UnknownEvents(NotUnderstood):
     """They may hold a seq that we cannot see, so the log can only be framed anew."""
 
 
-def unchanged(path: str) -> Iterator[bytes]:
-    return chain.from_iterable(read_lines(path))
+class Parsed(Struct, gc=False):
+    kind: str
+    seq: int
+    members: int
+    row: Fields  # a chunk is parsed whole, and any other row one level deep
 
 
-def folded(path: str, format_number: int) -> Iterator[bytes]:
-    return _renumbered(path) if format_number == 0 else map(_fold_embedded, unchanged(path))
+class Witness:
+    """Is shown each row of the original before it is rewritten, which saves reading it twice. This one ignores them."""
+
+    def observe(self, lines: list[bytes]) -> None:
+        pass
+
+    def observe_parsed(self, parsed: Parsed) -> None:
+        pass
+
+
+NOBODY = Witness()
+
+
+def unchanged(path: str, witness: Witness = NOBODY) -> Iterator[bytes]:
+    """Raises at the end if any bytes were passed over: a file can rot with no change that a scan would notice."""
+    problems: list[Problem] = []
+    with open(path, "rb", buffering=0) as file:
+        source = LineReader(file, is_compressed(path), 0, problems)
+        for lines in source:
+            witness.observe(lines)
+            yield from lines
+    if problems or source.torn:
+        raise NotUnderstood("its log is damaged; see `dsh-tui doctor`")
+
+
+def folded(path: str, format_number: int, witness: Witness = NOBODY) -> Iterator[bytes]:
+    return _renumbered(path, witness) if format_number == 0 else map(_fold_embedded, unchanged(path, witness))
 
 
 def _line(row: Fields) -> bytes:
@@ -46,13 +76,6 @@ def _fold_embedded(line: bytes) -> bytes:
     if kept is None or (items := list(kept.values())) == stream:
         return line
     return _line(row | {"data": {**data, "stream": items}})
-
-
-class Parsed(NamedTuple):
-    kind: str
-    seq: int
-    members: int
-    row: Fields  # a chunk is parsed whole, and any other row one level deep
 
 
 def parse(line: bytes) -> Parsed:
@@ -74,20 +97,21 @@ def seqs_of(chunks: list[Parsed]) -> list[int]:
     return list(chain.from_iterable(range(each.seq, each.seq + each.members) for each in chunks))
 
 
-def _renumbered(path: str) -> Iterator[bytes]:
+def _renumbered(path: str, witness: Witness) -> Iterator[bytes]:
     lines = unchanged(path)
     header_line = next(lines)
+    witness.observe([header_line])
     header = codec.load(header_line)
     cut = header.get("seedLength") or 0
     if cut:  # the header comes first, but its new count is known only after the inherited part
         rehearsal, rows = _Renumbering(cut), unchanged(path)
         next(rows)
-        for _ in rehearsal.run(rows):
+        for _ in rehearsal.run(rows, NOBODY):
             if rehearsal.survivors[-1] >= cut:
                 break
         header_line = _line(header | {"seedLength": bisect_left(rehearsal.survivors, cut)})
     yield header_line
-    yield from _Renumbering(cut).run(lines)
+    yield from _Renumbering(cut).run(lines, witness)
 
 
 class _Renumbering:
@@ -95,13 +119,14 @@ class _Renumbering:
         self._cut = cut
         self.survivors = array("q")  # old seqs, each at the index that is its new one
 
-    def run(self, lines: Iterator[bytes]) -> Iterator[bytes]:
+    def run(self, lines: Iterator[bytes], witness: Witness) -> Iterator[bytes]:
         held: list[Parsed] = []  # from an attempt's first chunk until its message; other events can lie between
         held_bytes = 0
         for line in lines:
             parsed = parse(line)
             if parsed.kind not in _RENUMBERABLE or not parsed.row.keys() <= _ENVELOPE_KEYS:
                 raise UnknownEvents(parsed.kind)
+            witness.observe_parsed(parsed)
             if parsed.kind == "assistant/message":
                 yield from self._finish_attempt(held, parsed)
             elif parsed.kind in CHUNKS or held:

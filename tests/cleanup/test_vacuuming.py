@@ -150,6 +150,17 @@ def test_a_wrong_rewrite_never_replaces_the_original(home, monkeypatch, generati
     assert log.read_bytes() == original
 
 
+@pytest.mark.parametrize("generation", [0, 4])
+def test_damage_that_came_after_the_scan_is_not_folded_away(home, generation):
+    writer = worked(home, format=generation)
+    writer.title("Title of s")  # no figure misses this event
+    writer.backdate()
+    home.listed()
+    damage.zeros_inside(writer.path)
+    writer.backdate()
+    assert "damaged" in reasons(home.json("vacuum", "s", status=3))["s"]
+
+
 def test_every_skip_has_its_reason(home):
     damage.repeated_frame(worked(home, "damaged").path)
     damage.torn_tail(worked(home, "torn").path)
