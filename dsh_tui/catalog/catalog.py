@@ -57,12 +57,13 @@ def _cache_key(files: SessionFiles) -> bytes:
 
 
 class Catalog:
-    def __init__(self, home: Home, cache_directory: Path | None = None) -> None:
-        self.home, self.store = home, Store(home)
+    def __init__(self, home: Home, cache_directory: Path | None = None, glance: bool = False) -> None:
+        """A `glance` leaves out what live sessions' rows do not depend on: the archive, and DSHs that hold locks."""
+        self.home, self.store, self._glance = home, Store(home), glance
         self.cache = Cache(cache_file(home, cache_directory))
         self.snapshot = Snapshot(home, scanning=(0, 0))
         self._lock = threading.RLock()
-        self._liveness = Liveness(home)
+        self._liveness = Liveness(home, glance)
         self._around = _Surroundings(storages.Marks(), frozenset(), Notes(), (), ())
         self._files: dict[str, SessionFiles] = {}
         self._shelves: dict[str, Shelved] = {}
@@ -94,7 +95,8 @@ class Catalog:
             if not self._tidy:
                 self._liveness.know(self._files.values(), only_these=True)
             self._update(before, True, progress, publish)
-            self.save(() if self._tidy else self._forget_missing())
+            saw_all = not self._glance or not (self.store.archive.exists() or self.home.pruner_archive.exists())
+            self.save(self._forget_missing() if saw_all and not self._tidy else ())
             self._tidy = True
             return self._assemble()
 
@@ -125,8 +127,14 @@ class Catalog:
     def _walk(self) -> None:
         look = self._inspector.inspect if self._files else inspect  # a command that looks once has nothing to reuse
         skipped: list[Skipped] = []
-        found = walk(self.home.sessions, skipped, look)
-        shelves: dict[str, Shelved] = {}
+        live = walk(self.home.sessions, skipped, look)
+        archived = [] if self._glance else list(self._walk_archives(skipped, look))
+        self._files = {files.directory: files for files in (*live, *(files for files, _ in archived))}
+        self._shelves, self._skipped = {files.directory: shelf for files, shelf in archived}, skipped
+
+    def _walk_archives(
+        self, skipped: list[Skipped], look: Callable[[str], SessionFiles | None]
+    ) -> Iterator[tuple[SessionFiles, Shelved]]:
         try:
             entries = [entry.path for entry in children(self.store.archive)]
         except OSError as error:
@@ -134,12 +142,9 @@ class Catalog:
             skipped.append(Skipped(str(self.store.archive), describe(error)))
         for entry in entries:
             for files in walk(f"{entry}{os.sep}sessions", skipped, look):
-                found.append(files)
-                shelves[files.directory] = self._shelves.get(files.directory) or self._shelf(Path(entry), files)
+                yield files, self._shelves.get(files.directory) or self._shelf(Path(entry), files)
         for files in walk(self.home.pruner_archive, skipped, look):
-            found.append(files)
-            shelves[files.directory] = Shelved(None, _moved_at(files), "archived by dsh-session-pruner")
-        self._files, self._shelves, self._skipped = {files.directory: files for files in found}, shelves, skipped
+            yield files, Shelved(None, _moved_at(files), "archived by dsh-session-pruner")
 
     def _marked_anew(self, earlier: _Surroundings) -> set[str]:
         """The sessions that were pinned, hidden or restored since, or are no longer."""

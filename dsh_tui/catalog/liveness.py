@@ -13,8 +13,8 @@ _UNSEEN_WRITER_LASTS = 2 * units.MINUTE
 
 
 class Liveness:
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, home: Home, glance: bool = False) -> None:
+        self._home, self._glance = home, glance
         self.processes: tuple[processes.Process, ...] = ()
         self.holders: dict[str, int] = {}  # by directory
         self._locks: dict[int, str] = {}
@@ -33,7 +33,9 @@ class Liveness:
         """Returns the directories whose liveness may have changed. With `keep`, no lock counts as let go."""
         now = units.now()
         if search:
-            self.processes, self._searched = processes.find(self._home), now
+            # Examining a process costs as much as listing a thousand sessions, and its locks already say enough.
+            obvious = set(system.lock_holders(self._locks, ()).values()) if self._glance and system.HAS_PROC else set()
+            self.processes, self._searched = processes.find(self._home, obvious), now
         elif not keep:
             self.processes = tuple(filter(processes.is_alive, self.processes))
         held = system.lock_holders(self._locks, [process.pid for process in self.processes]) if self._locks else {}

@@ -9,8 +9,9 @@ from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.prices import PriceBook
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cli.terminal import Terminal
-from dsh_tui.dsh.home import locate
+from dsh_tui.dsh.home import Home, locate
 from dsh_tui.errors import Failure, Refused
+from dsh_tui.workers import Progress, no_progress
 
 
 class NoHome(Failure):
@@ -38,11 +39,19 @@ class Context:
             raise Refused("--read-only allows no change")
 
     @cached_property
-    def catalog(self) -> Catalog:
+    def home(self) -> Home:
         home = locate(self.arguments.home)
         if not (home.sessions if home.bare else home.root).is_dir():
             raise NoHome(f"there is no DSH home at {home.root}; give one with --home or DSH_HOME, or try --demo")
-        return Catalog(home)
+        return home
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.home)
+
+    def glance(self, progress: Progress = no_progress) -> Snapshot:
+        """A quicker `scan`, of the live sessions only."""
+        return Catalog(self.home, glance=True).refresh(progress)
 
     def scan(self) -> Snapshot:
         return self.catalog.refresh(self.terminal.progress("Reading logs"))

@@ -29,7 +29,9 @@ def _id_length(sessions: list[Session]) -> int:
 
 
 def run_list(context: Context) -> None:
-    arguments, terminal, snapshot = context.arguments, context.terminal, context.scan()
+    arguments, terminal = context.arguments, context.terminal
+    only_live = terminal.json and not arguments.archived  # a table ends with the counts of both
+    snapshot = context.glance(terminal.progress("Reading logs")) if only_live else context.scan()
     families, now = snapshot.archived_families if arguments.archived else snapshot.families, units.now()
     sessions = families.all
     if arguments.filter:
@@ -96,10 +98,10 @@ def run_show(context: Context) -> None:
 
 
 def run_status(context: Context) -> None:
-    stats = context.catalog.refresh().stats
     if context.terminal.json:
-        context.terminal.answer(stats._asdict())
+        context.terminal.answer(context.catalog.refresh().stats._asdict())
     else:
+        stats = context.glance().stats
         parts = [text for text, role in figures.activity(stats) if role != "muted"]
         context.terminal.say(" · ".join([*parts, f"{stats.active:,} active", units.size(stats.bytes)]))
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from collections.abc import Container
 from pathlib import Path
 
 from msgspec import Struct
@@ -81,8 +82,8 @@ def _examine(home: Home, pid: int, program: str) -> Process | None:
     return Process(pid, started, release, version < _FIRST_WITH_LOCKS and not locks)
 
 
-def find(home: Home) -> tuple[Process, ...]:
-    programs = ((pid, _program(command)) for pid, command in system.command_lines())
+def find(home: Home, except_pids: Container[int] = ()) -> tuple[Process, ...]:
+    programs = ((pid, _program(command)) for pid, command in system.command_lines() if pid not in except_pids)
     examined = (_examine(home, pid, program) for pid, program in programs if program)
     return tuple(process for process in examined if process)
 

@@ -52,6 +52,7 @@ def test_an_append_costs_its_own_frames_even_after_a_restart(home, reads):
 def test_the_archive_and_back_reads_nothing_again(home, reads):
     home.session("a")
     home.json("archive", "a")
+    assert (home.listed(), home.run("status")[1], home.json("status")["archived"]) == ({}, "0 active · 0 B\n", 1)
     assert home.listed("--archived")["a"]["tokens"]["total"] == PER_REQUEST
     home.json("restore", "a")
     assert home.listed()["a"]["tokens"]["total"] == PER_REQUEST
