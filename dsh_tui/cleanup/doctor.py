@@ -82,7 +82,7 @@ def _patients(snapshot: Snapshot, store: Store) -> list[Patient]:
     }
     originals: dict[str, list[str]] = {}
     for directory, backup in all_backups(store):
-        if backup.id and backup.log and backup.renumbered:
+        if backup.id and backup.log and backup.action == "vacuum":
             originals.setdefault(encode_id(backup.id), []).append(str(directory / f"{backup.log}.orig"))
     patients = []
     for files in [*walk(snapshot.home.sessions, []), *(each.files for each in snapshot.archived.values())]:

@@ -132,7 +132,11 @@ class Guards:
 
     def against_rewrite(self, session: Session) -> str | None:
         """A DSH without locks opens a format 0 log even when a newer generation lies beside it."""
-        exposed = not session.shelved and _has_format_0([session.files.log, *session.files.superseded])
+        # One that had it loaded when it was archived goes on with it after a restore.
+        reached = not session.shelved or any(
+            each.lockless and each.started <= session.shelved.time for each in self.snapshot.processes
+        )
+        exposed = reached and _has_format_0([session.files.log, *session.files.superseded])
         return self.in_use(session) or (self.lockless_doubt() if exposed else None) or self._in_sqlite(session)
 
     def against_rework(self, directory: str) -> str | None:

@@ -11,12 +11,14 @@ from dsh_tui.dsh.survey import Survey
 from dsh_tui.files import children
 from dsh_tui.text import plural
 
+_IDENTITY = ("id", "createdAt", "version")
+
 
 class Patient(NamedTuple):
     files: SessionFiles
     id: str  # as its directory spells it
     cwd: str | None  # that of another session in its project
-    originals: tuple[str, ...]  # our backups from before a renumbering
+    originals: tuple[str, ...]  # our backups of its log, oldest first
 
 
 class Fix(NamedTuple):
@@ -26,21 +28,48 @@ class Fix(NamedTuple):
     safe: bool = False  # it loses nothing and guesses nothing, so `--repair` applies it unasked
 
 
-def _loses(turns: int) -> str:
-    return f"which loses {plural(turns, 'turn')}" if turns else "which loses no whole turn that can still be read"
+Mending = tuple[Fix, Iterator[bytes]]
+"""A fix with the lines of the log that it would give, which are read only when asked for."""
 
 
-def _original_and_rest(survey: Survey, patient: Patient) -> Iterator[bytes] | None:
-    """A DSH that had the log loaded while it was renumbered went on with the old numbers."""
-    log = patient.files.log
+def _loses(survey: Survey, turns: int) -> str:
+    if survey.has_undecodable_events:
+        least = f": at least {plural(turns, 'turn')}" if turns else ""
+        return f"which loses the damaged frame and all after it{least}"
+    return f"which loses {plural(turns, 'turn')}" if turns else "which loses no whole turn"
+
+
+def _originals(survey: Survey, patient: Patient) -> list[Survey]:
+    """The undamaged earlier copies of this log, ours or another tool's, newest first."""
+    log, found = patient.files.log, []
     beside = [each.path for each in children(patient.files.directory) if each.path.startswith(log + ".")]
-    for path in (*patient.originals, *beside):
+    for path in (*reversed(patient.originals), *beside):
         with contextlib.suppress(OSError):
             original = Survey(path)
-            same = original.header and survey.header and original.header["id"] == survey.header["id"] and original.whole
-            rest = survey.after_gap(original.next_seq) if same else None
-            if rest and original.count_events(original.sound) == survey.count_events(survey.before_fault()):
-                return chain(original.lines([0, *original.sound]), survey.lines(rest))
+            headers = [each.header or {} for each in (original, survey)]
+            if original.whole and all(headers[0].get(key) == headers[1].get(key) for key in _IDENTITY):
+                found.append(original)
+    return found
+
+
+def _rejoined(survey: Survey, originals: list[Survey]) -> Mending | None:
+    """A DSH that had the log loaded while it was renumbered went on with the old numbers."""
+    for original in originals:
+        rest = survey.after_gap(original.next_seq)
+        if rest and original.count_events(original.sound) == survey.count_events(survey.before_fault()):
+            fix = Fix("rejoin", "Put its backup before what was added since, which loses nothing", safe=True)
+            return fix, chain(original.lines([0, *original.sound]), survey.lines(rest))
+    return None
+
+
+def _from_backup(survey: Survey, originals: list[Survey]) -> Mending | None:
+    """A vacuumed log has few frames, so one bad byte can spoil all of it."""
+    for original in originals:
+        if original.count_events(original.sound) > survey.count_events(survey.before_fault()):
+            turns = max(0, survey.last_turn - original.last_turn)
+            text = "Go back to its backup, which loses what was added since"
+            fix = Fix("use-backup", text + f": {plural(turns, 'turn')}" * bool(turns), turns)
+            return fix, original.lines([0, *original.sound])
     return None
 
 
@@ -59,26 +88,26 @@ def _rebuilt_header(survey: Survey, patient: Patient) -> bytes | None:
     return codec.dump(header | ({"isSeeded": False} if version >= 2 else {}) | {"delegationDepth": 0}) + b"\n"
 
 
-def mendings(survey: Survey, patient: Patient) -> list[tuple[Fix, Iterator[bytes]]]:
-    """Each with the lines of the log that it would give, which are read only when asked for."""
+def mendings(survey: Survey, patient: Patient) -> list[Mending]:
+    """The one that loses least comes first."""
     if survey.header is None:
         header = _rebuilt_header(survey, patient)
         fix = Fix("rebuild-header", "Give it a header made from its path and its neighbours")
         return [(fix, chain([header], survey.lines(survey.sound)))] if header else []
     if survey.whole:
-        return [
-            (Fix("reframe", "Write its events anew, which loses nothing", safe=True), survey.lines([0, *survey.sound]))
-        ]
-    if rejoined := _original_and_rest(survey, patient):
-        return [(Fix("rejoin", "Put its backup before what was added since, which loses nothing", safe=True), rejoined)]
-    options = []
+        fix = Fix("reframe", "Write its events anew, which loses nothing", safe=True)
+        return [(fix, survey.lines([0, *survey.sound]))]
+    originals = _originals(survey, patient)
+    if rejoined := _rejoined(survey, originals):
+        return [rejoined]
+    options = [backup] if (backup := _from_backup(survey, originals)) else []
     for name, text, kept in (
         ("keep-later", "Keep the history that was written later", survey.later_history()),
         ("cut", "Cut the log at the fault", survey.before_fault()),
     ):
-        if kept is not None:
+        if kept is not None and survey.reaches_its_cut(kept):
             turns = survey.turns_lost(kept)
-            options.append((Fix(name, f"{text}, {_loses(turns)}", turns), survey.lines([0, *kept])))
+            options.append((Fix(name, f"{text}, {_loses(survey, turns)}", turns), survey.lines([0, *kept])))
     return sorted(options, key=lambda option: option[0].lost_turns)
 
 

@@ -3,6 +3,7 @@
 import os
 import shlex
 
+from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cleanup import locks
 from dsh_tui.cleanup.doctor import Finding, diagnose
 from dsh_tui.cleanup.executor import Executor
@@ -11,29 +12,35 @@ from dsh_tui.cleanup.repair import plan_repair, safe_choices
 from dsh_tui.cli import changing
 from dsh_tui.cli.context import Context
 from dsh_tui.display import contract, outcomes
-from dsh_tui.errors import BadUsage, Refused
+from dsh_tui.errors import BadUsage, NotFound, Refused
 from dsh_tui.text import plural
 
 
+def _named(snapshot: Snapshot, findings: list[Finding], typed: str) -> list[Finding]:
+    if by_path := [each for each in findings if each.path == os.path.realpath(typed)]:
+        return by_path
+    try:
+        ids = {snapshot.find(typed).id}
+    except NotFound:  # it may be too broken to be listed
+        start = typed.removeprefix("session-")
+        ids = {each.id for each in findings if each.id and each.id.removeprefix("session-").startswith(start)}
+        if len(ids) != 1:
+            raise
+    return [each for each in findings if each.id in ids]
+
+
 def _findings(context: Context) -> list[Finding]:
-    """A session may be too broken to be listed, so the ids are matched against the findings as well."""
-    catalog, named = context.catalog, context.arguments.ids
-    findings = diagnose(catalog.snapshot, catalog.store, progress=context.terminal.progress("Checking every row"))
-    chosen = []
-    for typed in named:
-        ids = {
-            each.id
-            for each in findings
-            if each.id and each.id.removeprefix("session-").startswith(typed.removeprefix("session-"))
-        }
-        paths = [each for each in findings if each.path == os.path.realpath(typed)]
-        try:
-            ids = set() if paths else {catalog.snapshot.find(typed).id}
-        except Refused as refusal:
-            if len(ids) != 1 or refusal.code == "refused":
-                raise
-        chosen += paths or [each for each in findings if each.id in ids]
-    return chosen if named else findings
+    snapshot, named = context.catalog.snapshot, context.arguments.ids
+    findings = diagnose(snapshot, context.catalog.store, progress=context.terminal.progress("Checking every row"))
+    return [each for typed in named for each in _named(snapshot, findings, typed)] if named else findings
+
+
+def _remaining(context: Context, findings: list[Finding]) -> list[Finding]:
+    """After a repair, only the sessions that had a finding are read again."""
+    treated = {each.patient.files.directory for each in findings if each.patient}
+    treated |= {each.target for each in findings if each.target}
+    remaining = diagnose(context.catalog.snapshot, context.catalog.store, treated)
+    return [each for each in remaining if each.patient] if context.arguments.ids else remaining
 
 
 def _chosen_fix(findings: list[Finding], name: str) -> list[tuple[Finding, Fix]]:
@@ -80,14 +87,7 @@ def run_doctor(context: Context) -> int:
             outcome = changing.execute(context, executor, plan_repair(executor.guards(), choices, scratch))
         value, refused = contract.outcome(outcome), bool(outcome.refusals and arguments.ids)
         if outcome.done and not outcome.dry_run:
-            treated = {each.patient.files.directory for each in findings if each.patient}
-            only = treated | {each.target for each in findings if each.target}
-            remaining = diagnose(executor.catalog.snapshot, executor.store, only)
-            findings = [
-                each
-                for each in remaining
-                if not arguments.ids or (each.patient and each.patient.files.directory in only)
-            ]
+            findings = _remaining(context, findings)
         if not terminal.json:
             changing.print_outcome(context, outcome)
             for skip in outcome.refusals:

@@ -22,7 +22,7 @@ class Survey:
         self.path = path
         self.problems: list[Problem] = []
         self.header: Json | None = None
-        self.first_time = 0
+        self.first_time = self.last_turn = 0
         self._seqs, self._ends, self._digests, self._classes = array("q"), array("q"), array("q"), bytearray()
         with open(path, "rb", buffering=0) as file:
             source = frames.LineReader(file, frames.is_compressed(path), 0, self.problems)
@@ -51,7 +51,9 @@ class Survey:
                 seq, time = (int(codec.load(row[key + "0" * packed])) for key in ("seq", "time"))
                 members = len(codec.load(row["data"])["dt"]) + 1 if packed else 1
                 kind, self.first_time = _CLASSES.get(name, _OTHER), self.first_time or time
-                if name == "session/end-seed":
+                if kind == _TURN_START:
+                    self.last_turn = max(self.last_turn, int(codec.load(row["data"])["turn"]))
+                elif name == "session/end-seed":
                     kind = _LINEAGE if codec.load(row["data"]).get("inherited") else _RELOAD
                 if not 0 <= seq < 1 << 53:
                     raise ValueError
@@ -108,6 +110,10 @@ class Survey:
         return not incomplete and self._doubt() is None and self.before_fault() == self.sound
 
     @property
+    def has_undecodable_events(self) -> bool:
+        return bool(self._losses) and not self.whole
+
+    @property
     def next_seq(self) -> int:
         return self._ends[self.sound[-1]] if self.sound else 0
 
@@ -149,15 +155,20 @@ class Survey:
             kept.append(number)
         return kept if kept != self.sound and self._run(kept, 0) == kept else None
 
+    def reaches_its_cut(self, kept: list[int]) -> bool:
+        """DSH refuses a fork of format 0 that has fewer events than it inherited."""
+        return (self._ends[kept[-1]] if kept else 0) >= ((self.header or {}).get("seedLength") or 0)
+
     def count_events(self, numbers: Iterable[int]) -> int:
         """Not counting stream fragments."""
         return sum(self._classes[number] != _CHUNK for number in numbers)
 
     def turns_lost(self, kept: list[int]) -> int:
-        """The turns that go or are cut short. Any inside undecodable bytes cannot be counted."""
+        """The turns that go or are cut short. Those inside undecodable bytes show only by later turns' numbers."""
         bounds = [self._classes[number] for number in kept if self._classes[number] in (_TURN_START, _TURN_END)]
         dropped = set(self.sound).difference(kept)
         starts = sum(self._classes[number] == _TURN_START for number in dropped)
+        starts = max(starts, self.last_turn - bounds.count(_TURN_START))
         ends_early = kept[-1:] != self.sound[-1:] or self._doubt() is not None
         return starts + (ends_early and bounds[-1:] == [_TURN_START])
 

@@ -77,8 +77,8 @@ def bad_frame_then_torn_tail(log):
     [
         (damage.zeros_inside, {"cut": 0}, 3),
         (bad_frame_then_torn_tail, {"cut": 0}, 3),
-        (damage.bad_frame, {"cut": 1}, 2),
-        (damage.missing_events, {"cut": 1}, 2),
+        (damage.bad_frame, {"cut": 2}, 2),
+        (damage.missing_events, {"cut": 2}, 2),
         (damage.two_histories, {"keep-later": 1, "cut": 1}, 4),
         (damage.no_header, {"rebuild-header": 0}, 4),
         (damage.plain_among_compressed, {"convert": 0}, 4),
@@ -148,6 +148,23 @@ def test_a_log_that_dsh_went_on_with_after_a_vacuum_is_rejoined(home):
     writer.exchange("With the old numbers", "Answer", usage(1, 1, 1))
     assert [each["fix"] for each in home.json("doctor", "--repair")["done"]] == ["rejoin"]
     assert (home.listed()["s"]["turns"], rows_of(writer.path)[-1]["seq"]) == (4, writer.seq - 1)
+
+
+def test_a_vacuumed_log_with_a_bad_byte_can_go_back_to_its_backup(home, patient):
+    healthy = texts(home)
+    home.json("vacuum", "s")
+    damage.zeros_inside(patient.path)
+    patient.exchange("Added since", "Answer", usage(1, 1, 1))
+    (finding,) = home.json("doctor", status=1)["findings"]
+    assert fixes_of(finding)["use-backup"] == 1
+    assert "at least 5 turns" in finding["remedy"]
+    home.json("doctor", "s", "--fix", "use-backup")
+    assert texts(home) == healthy
+
+
+def test_a_fork_is_not_cut_inside_what_it_inherited(home):
+    damage.missing_events(home.session("fork", format=0, turns=4, parentSession="s", seedLength=60).path)
+    assert fixes_of(home.json("doctor", status=1)["findings"][0]) == {}
 
 
 def test_a_session_that_may_be_loaded_is_not_repaired(home):

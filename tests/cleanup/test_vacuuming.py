@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from dsh_tui import units
 from dsh_tui.cleanup import locks, vacuum
 from dsh_tui.demo.writer import Call, usage
 from dsh_tui.dsh import folding, rewrite
@@ -172,6 +173,18 @@ def test_every_skip_has_its_reason(home):
     expected |= {"unreleased": "format 2", "loaded": "in use by process"}
     assert value["done"] == []
     assert all(word in reasons(value)[session_id] for session_id, word in expected.items())
+
+
+def test_an_archived_log_that_a_running_dsh_may_go_on_with_is_not_renumbered(home, monkeypatch):
+    worked(home, "before", format=0), worked(home, "during", format=0)
+    now = units.now()
+    monkeypatch.setattr(units, "now", lambda: now - units.HOUR)
+    home.json("archive", "before")
+    with running_dsh(home, "0.1.1-rc.1"):
+        monkeypatch.setattr(units, "now", lambda: now + units.HOUR)
+        home.json("archive", "during")
+        value = home.json("vacuum", "--all")
+    assert ids(value["done"]) == ["before"] and "possibly in use" in reasons(value)["during"]
 
 
 def test_a_second_run_reads_no_log(home, monkeypatch):

@@ -1,10 +1,17 @@
 """Archive, restore and delete, judged by the real DSH."""
 
+import contextlib
+import functools
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import driver
 import pytest
 from driver import until
 
-from tests.cleanup.furnishing import WORKSPACES, configure, ids, read_json, reasons, tree
+from dsh_tui.cleanup import manual
+from tests.cleanup.furnishing import WORKSPACES, configure, executor_of, ids, read_json, reasons, tree
 
 LATEST = driver.RELEASES[-1]
 each_format = pytest.mark.parametrize("release", ["0.1.1rc1", "0.1.5rc1", LATEST])
@@ -119,3 +126,34 @@ def test_a_restore_gives_back_the_title_and_the_place_that_dsh_dropped(home, tmp
     with driver.web(LATEST, home.root) as web:
         assert listing(web)[first] == title
         assert first in web.call("workspace/create", path=str(tmp_path))["workspace"]["sessionIds"]
+
+
+def test_moving_sessions_while_dsh_opens_them_loses_no_turn(recorded, home_at):
+    root, ledger = recorded(LATEST, "chat", "unicode")
+    home, stop, moves = home_at(root), threading.Event(), []
+    executor, turns = executor_of(home), {key: each["turns"] + 1 for key, each in home.listed().items()}
+
+    def shuttle():
+        while not stop.is_set():
+            for planner in (manual.plan_archive, manual.plan_restore):
+                guards = executor.guards()
+                moves.extend(executor.run(planner(guards, guards.everything.all), "command").done)
+            time.sleep(0.01 * len(moves))  # ever longer, so that DSH wins in the end
+
+    def accepts(session_id):
+        with contextlib.suppress(RuntimeError):
+            web.prompt(session_id, "Go on.")
+            return True
+
+    with driver.web(LATEST, root) as web, ThreadPoolExecutor() as pool:
+        shuttling = pool.submit(shuttle)
+        try:
+            for session_id in ledger:
+                until(functools.partial(accepts, session_id))
+        finally:
+            stop.set()
+        shuttling.result()
+        home.json("restore", *ledger)
+        until(lambda: {key: each["turns"] for key, each in home.listed().items()} == turns)
+    assert moves and home.listed("--archived") == {}
+    assert home.json("doctor")["findings"] == []
