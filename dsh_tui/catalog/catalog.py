@@ -95,7 +95,7 @@ class Catalog:
             if not self._tidy:
                 self._liveness.know(self._files.values(), only_these=True)
             self._update(before, True, progress, publish)
-            saw_all = not self._glance or not (self.store.archive.exists() or self.home.pruner_archive.exists())
+            saw_all = not self._glance or not any(map(os.path.exists, (self.store.archive, self.home.pruner_archive)))
             self.save(self._forget_missing() if saw_all and not self._tidy else ())
             self._tidy = True
             return self._assemble()

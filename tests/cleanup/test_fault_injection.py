@@ -181,7 +181,7 @@ def furnished(home, monkeypatch):
     now = units.now()
     monkeypatch.setattr(units, "now", lambda: now)
     monkeypatch.setattr(os, "fsync", lambda descriptor: sys.audit("fsync", descriptor))
-    monkeypatch.setattr(processes, "find", lambda home: ())
+    monkeypatch.setattr(processes, "find", lambda *_: ())
     monkeypatch.setattr(cache, "fold_version", lambda: 1)
     monkeypatch.setattr(cache.Cache, "load", lambda self: {})
     monkeypatch.setattr(cache.Cache, "update", lambda *arguments: None)
