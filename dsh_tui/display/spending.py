@@ -36,7 +36,8 @@ def _change(now: float | None, before: float | None) -> Line:
     if now is None or not before:
         return []
     change = now / before - 1
-    return [(f" {'▲' if change >= 0 else '▼'}{abs(change):,.0%}", "poor" if change > 0 else "good")]
+    amount = f"{abs(change):.0%}" if change < 9 else f"×{now / before:,.0f}"
+    return [(f" {'▲' if change >= 0 else '▼'}{amount}", "poor" if change > 0 else "good")]
 
 
 def headline(usage: Usage, currency: str) -> Line:

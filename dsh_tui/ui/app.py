@@ -1,6 +1,7 @@
 """The app: it wires the model to the views, and keys to actions."""
 
 import contextlib
+import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
@@ -56,7 +57,8 @@ class DshApp(App[str]):
     ALLOW_SELECT = False
 
     def __init__(self, model: Model) -> None:
-        super().__init__()
+        # Left to itself, Textual meets NO_COLOR by turning the terminal's default colours into black on black.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.model, model.listener = model, self
         self.crash: BaseException | None = None
         self.animation_level = "none"

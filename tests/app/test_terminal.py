@@ -92,6 +92,7 @@ def test_no_color_sends_no_colour_and_still_shows_the_cursor(home):
 
 
 def test_sixteen_colours_use_the_terminals_palette(home):
+    home.session("b", age=0)
     with app(home, TERM="xterm", COLORTERM="") as terminal:
         assert not re.search(rb"[34]8;[25];", terminal.output)
         assert {"cyan", "green"} <= {cell.fg for row in terminal.screen.buffer.values() for cell in row.values()}
