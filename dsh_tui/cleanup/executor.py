@@ -6,7 +6,6 @@ It then concludes from what is on disk, which is also all that recovery after a 
 
 import contextlib
 import os
-import shutil
 
 import msgspec
 
@@ -15,15 +14,17 @@ from dsh_tui.catalog import store
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cleanup import locks
+from dsh_tui.cleanup.bookkeeping import keep_books
 from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.intent import Edits, Intent, Unit
+from dsh_tui.cleanup.intent import Edits, Intent
 from dsh_tui.cleanup.journal import Entry, Journal, Result
 from dsh_tui.cleanup.moves import Mover
-from dsh_tui.cleanup.plan import Item, Outcome, Plan, Skip, rehearse
+from dsh_tui.cleanup.plan import MOVES_SESSIONS, Outcome, Plan, Skip, rehearse
+from dsh_tui.cleanup.recheck import obstacle_to
 from dsh_tui.cleanup.records import EditsFailed, Records, save, shared_rows
 from dsh_tui.cleanup.steps import Steps
 from dsh_tui.cleanup.tabs import RELOAD, Tabs, is_shown
-from dsh_tui.dsh import storages, system
+from dsh_tui.dsh import system
 from dsh_tui.errors import Cancelled, Failure, Refused, describe
 from dsh_tui.files import sync_directory, write_atomically
 from dsh_tui.settings import SettingsFile
@@ -31,34 +32,11 @@ from dsh_tui.text import plural
 from dsh_tui.workers import Progress, no_progress
 
 _NEEDS_RECORDS = ("archive", "delete", "vacuum", "drop-records")
-_MOVES_SESSIONS = ("archive", "restore", "delete")
-
-
-def _obstacle(plan: Plan, item: Item, guards: Guards) -> str | None:
-    """The user agreed to what was shown, so an item that has changed since is left alone."""
-    snapshot = guards.snapshot
-    sessions = [found for each in item.sessions if (found := snapshot.get(each.key))]
-    if len(sessions) < len(item.sessions):
-        return locks.MOVED
-    if plan.action in ("archive", "delete"):
-        tree = (snapshot.families if plan.action == "archive" else guards.everything).tree(sessions[0])
-        if not {each.key for each in tree} <= {each.key for each in sessions}:
-            return "it has a new subagent since the plan was made"
-        if not plan.by_rule:
-            return guards.against_removal(sessions, plan.action == "delete")
-        if [each.restored for each in sessions] != [each.restored for each in item.sessions]:
-            return "it was restored since the plan was made"
-        return guards.against_rule(sessions) if plan.action == "archive" else guards.against_retention(sessions)
-    if plan.action == "restore":
-        return guards.against_restore(sessions)
-    if item.rework and item.rework.directory:
-        return guards.against_rework(item.rework.directory)
-    return None
 
 
 def _shown_in_tabs(plan: Plan) -> set[str]:
     """The rows of DSH's page that the plan adds or takes away."""
-    moving = [each for item in plan.items for each in item.sessions] if plan.action in _MOVES_SESSIONS else []
+    moving = [each for item in plan.items for each in item.sessions] if plan.action in MOVES_SESSIONS else []
     if plan.action == "restore":
         return {each.id for each in moving if not each.header.subagent}
     return {each.id for each in moving if is_shown(each)}
@@ -139,7 +117,7 @@ class Executor:
         intent = Intent(os.urandom(8).hex(), plan.action, trigger, guards.now, [], list(plan.skipped), plan.undoes)
         items = []
         for item in plan.items:
-            if reason := _obstacle(plan, item, guards):
+            if reason := obstacle_to(plan, item, guards):
                 intent.skipped.append(Skip(item.subjects[0].id, reason, item.subjects[0].title, not plan.by_rule))
             else:
                 items.append(item)
@@ -195,7 +173,7 @@ class Executor:
         self._mover.sync(done)
         for unit in done:
             self._mover.follow_up(unit)
-        self._keep_books(intent, done)
+        keep_books(self.store, self.records, intent, done)
         subjects = [subject for unit in done for subject in unit.subjects]
         refusals = [skip for skip in intent.skipped if skip.refused]
         result: Result = "error" if error else "refused" if refusals and not done else "done"
@@ -205,37 +183,6 @@ class Executor:
         if done or refusals or error or intent.undoes:
             entry.number = self.journal.add(entry)
         return entry
-
-    def _keep_books(self, intent: Intent, done: list[Unit]) -> None:
-        ids, action = {subject.id for unit in done for subject in unit.subjects}, intent.action
-        if not ids:
-            return
-        if action in ("pin", "unpin"):
-            pins = self.store.read_pins()
-            save(self.store.pins, store.Pins(sorted(pins | ids if action == "pin" else pins - ids)))
-        elif action == "restore":
-            notes = self.store.read_notes()
-            notes.restored |= dict.fromkeys(ids, intent.time)
-            save(self.store.notes, notes)
-        elif action == "delete":
-            self._forget(ids, [spent for unit in done for spent in unit.spent])
-        records_came_back = action == "revert" and any(unit.carry for unit in done)
-        moved_again = ids if action in _MOVES_SESSIONS or records_came_back else ()
-        self.records.queue([unit.edits for unit in done if unit.edits], moved_again)
-
-    def _forget(self, ids: set[str], spent: list[store.Spent]) -> None:
-        kept: dict[tuple[str, int], store.Spent] = {}
-        for each in sorted([*self.store.read_spent(), *spent], key=lambda each: sum(t.total for _, t in each.spending)):
-            kept[each.id, each.created] = each
-        if spent:
-            write_atomically(self.store.spent, b"".join(msgspec.json.encode(each) + b"\n" for each in kept.values()))
-        notes = self.store.read_notes()
-        restored = {key: time for key, time in notes.restored.items() if key not in ids}
-        if (trimmed := store.Notes(restored, [each for each in notes.hidden if each not in ids])) != notes:
-            save(self.store.notes, trimmed)
-        self.journal.scrub(ids)
-        for directory in storages.spill_directories(ids):
-            shutil.rmtree(directory, ignore_errors=True)
 
     def _report(self, plan: Plan, intent: Intent, entry: Entry, tabs: Tabs) -> Outcome:
         snapshot = self.catalog.refresh()  # which also drops deleted sessions from our cache

@@ -9,6 +9,7 @@ from dsh_tui.catalog.store import Backup
 
 Action = Literal["pin", "unpin", "archive", "restore", "delete", "vacuum", "repair", "revert", "purge", "drop-records"]
 IRREVERSIBLE = ("delete", "purge")
+MOVES_SESSIONS = ("archive", "restore", "delete")
 BY_HAND = ("command", "key")  # the other triggers are "event", "timer" and "start"
 
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from dsh_tui.cleanup.doctor import Finding
+from dsh_tui.cleanup.drafts import draft_path, write_log
 from dsh_tui.cleanup.guards import Guards
 from dsh_tui.cleanup.locks import Obstacle
 from dsh_tui.cleanup.mending import Fix, mendings
 from dsh_tui.cleanup.plan import Item, Plan, Rework, Skip, Subject
-from dsh_tui.cleanup.vacuum import draft_path, write_log
 from dsh_tui.dsh.survey import Survey
 
 

@@ -1,9 +1,7 @@
 """Prepare smaller logs, and prove each one before the executor may put it in the original's place."""
 
 import contextlib
-import hashlib
 import os
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +10,7 @@ from msgspec.structs import replace
 
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.session import Session
+from dsh_tui.cleanup.drafts import Written, draft_path, write_log
 from dsh_tui.cleanup.guards import Guards
 from dsh_tui.cleanup.locks import MOVED, WRITTEN
 from dsh_tui.cleanup.plan import Item, Plan, Rework, Subject
@@ -19,49 +18,13 @@ from dsh_tui.dsh import events, reader, rewrite
 from dsh_tui.dsh.essence import Essence, RenumberedEssence
 from dsh_tui.dsh.home import SessionFiles, generation_of, stamp_of
 from dsh_tui.dsh.references import NotUnderstood
-from dsh_tui.dsh.writer import encode_log
-from dsh_tui.files import open_private, write_atomically
+from dsh_tui.files import write_atomically
 from dsh_tui.projection import summary
 from dsh_tui.workers import Progress, spread
 
 NOTHING_TO_GAIN = "nothing to gain"
 _LEAST_GAIN = 0.02
 _LANDMARKS = frozenset({events.TurnStart, events.Answer})  # a conversion keeps these, with their times
-
-
-class Written(NamedTuple):
-    rows: int
-    bytes: int
-    digest: str
-
-
-def draft_path(scratch: Path | None, index: int, name: str) -> str | None:
-    return str(scratch / f"{index}-{os.path.basename(name)}") if scratch else None
-
-
-def write_log(lines: Iterable[bytes], target: str | None, like: str, compressed: bool) -> Written:
-    """With no target, only measure. The file gets the times of `like`, since nothing happened in the session."""
-    rows = size = 0
-    checksum = hashlib.sha256()
-
-    def counted() -> Iterator[bytes]:
-        nonlocal rows
-        for rows, line in enumerate(lines, 1):  # noqa: B007
-            yield line
-
-    with open_private(Path(target), "wb") if target else open(os.devnull, "wb") as file:
-        for part in encode_log(counted(), compressed):
-            file.write(part)
-            checksum.update(part)
-            size += len(part)
-        if target:
-            file.flush()
-            status = os.stat(like)
-            if os.geteuid() == 0:
-                os.fchown(file.fileno(), status.st_uid, status.st_gid)
-            os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
-            os.fsync(file.fileno())
-    return Written(rows, size, checksum.hexdigest())
 
 
 class _Job(NamedTuple):

@@ -1,0 +1,31 @@
+"""Check a plan against the home as it is now. The user agreed to what was shown, so what has changed is left alone."""
+
+from dsh_tui.catalog.session import Session
+from dsh_tui.cleanup.guards import Guards
+from dsh_tui.cleanup.locks import MOVED
+from dsh_tui.cleanup.plan import Item, Plan
+
+
+def obstacle_to(plan: Plan, item: Item, guards: Guards) -> str | None:
+    sessions = [found for each in item.sessions if (found := guards.snapshot.get(each.key))]
+    if len(sessions) < len(item.sessions):
+        return MOVED
+    if plan.action in ("archive", "delete"):
+        return _against_taking(plan, item, sessions, guards)
+    if plan.action == "restore":
+        return guards.against_restore(sessions)
+    if item.rework and item.rework.directory:
+        return guards.against_rework(item.rework.directory)
+    return None
+
+
+def _against_taking(plan: Plan, item: Item, sessions: list[Session], guards: Guards) -> str | None:
+    for_good = plan.action == "delete"
+    tree = (guards.everything if for_good else guards.snapshot.families).tree(sessions[0])
+    if not {each.key for each in tree} <= {each.key for each in sessions}:
+        return "it has a new subagent since the plan was made"
+    if not plan.by_rule:
+        return guards.against_removal(sessions, for_good)
+    if [each.restored for each in sessions] != [each.restored for each in item.sessions]:
+        return "it was restored since the plan was made"
+    return guards.against_retention(sessions) if for_good else guards.against_rule(sessions)
