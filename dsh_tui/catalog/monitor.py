@@ -101,7 +101,7 @@ class Monitor:
         try:
             if paths:
                 for changes in watchfiles.watch(
-                    *paths, watch_filter=None, debounce=150, step=50, stop_event=self.stop, rust_timeout=_TICK_MS,
+                    *paths, watch_filter=None, debounce=100, step=50, stop_event=self.stop, rust_timeout=_TICK_MS,
                     yield_on_timeout=True, raise_interrupt=False, force_polling=False, recursive=False,
                     ignore_permission_denied=True,
                 ):  # fmt: skip
@@ -132,6 +132,7 @@ class Monitor:
                 changed |= {key for key, each in self._catalog.snapshot.live.items() if each.summary.turn_since}
             directories = self._sessions_in(changed)
             projects = {path for path in changed if os.path.dirname(path) == self._root and not path.endswith(SEGMENTS)}
+            directories.update(*map(self._directories, projects - watched))
             wanted = directories | projects
             if changed & self._records or not all(map(os.path.exists, projects)) or self._sweep_is_due():
                 before = self._catalog.snapshot.live
