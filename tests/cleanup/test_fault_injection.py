@@ -1,12 +1,12 @@
 """Every change is cut short at each of its file operations, in each way. The next start must leave families whole."""
 
 import errno
+import gc
 import itertools
 import json
 import os
 import random
 import resource
-import shutil
 import signal
 import sys
 import traceback
@@ -125,6 +125,7 @@ def cut_short(executor, change, fault, at):
     """In a child process. Returns False if the change has fewer operations than that."""
     if not (child := os.fork()):
         status = 1
+        gc.disable()  # a collection would copy the parent's pages
         try:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             injector = Injector(executor.catalog.home.root, fault, at)
@@ -167,12 +168,16 @@ def logs_in_store(files):
     return {content for name, content in files.items() if name.startswith("sessions/") and ".jsonl" in name}
 
 
-def put_back(root, files, modified):
-    shutil.rmtree(root)
-    for name, content in files.items():
+def put_back(root, present, wanted):
+    for name, _ in present.items() - wanted.items():
+        (root / name).unlink()
+    for directory, _, _ in os.walk(root, topdown=False):
+        if not os.listdir(directory):
+            os.rmdir(directory)
+    for name, content in wanted.items() - present.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(content)
-        os.utime(root / name, (modified, modified))
+        os.utime(root / name, (0, 0))
 
 
 @pytest.fixture
@@ -200,19 +205,18 @@ def test_a_change_cut_short_anywhere_leaves_each_family_as_before_or_as_after(fu
     home, (*earlier, change) = furnished, CHANGES[name]
     for step in earlier:
         step(executor_of(home))
-    before, long_ago = tree(home.root), (units.now() - units.DAY) / 1000
-    change(executor_of(home))
-    after = tree(home.root)
+    before, executor = tree(home.root), executor_of(home)
+    change(executor)
+    after = files = tree(home.root)
     whole = {each: [state_of(before, each), state_of(after, each)] for each in ("alpha", "helper", "beta")}
     assert all(whole[each][0]["files"] != whole[each][1]["files"] for each in ("alpha", "beta"))
 
     for at in itertools.count():
-        put_back(home.root, before, long_ago)
-        executor = executor_of(home)
+        put_back(home.root, files, before)
+        executor.catalog.refresh()
         if not cut_short(executor, change, fault, at):
             break
         assert logs_in_store(tree(home.root)) <= logs_in_store(before) | logs_in_store(after), at
-        executor.catalog.refresh()
         executor.finish_earlier_work()
         files = tree(home.root)
         changed = {}
