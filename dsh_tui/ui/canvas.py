@@ -16,13 +16,10 @@ if TYPE_CHECKING:
     from dsh_tui.ui.app import DshApp
 
 
-def _shared_width(old: Line, new: Line) -> int:
-    return width_of([span for span, _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))])
-
-
-def _changed_cells(old: Line, new: Line, width: int) -> tuple[int, int]:
-    start, end = _shared_width(old, new), width - _shared_width(old[::-1], new[::-1])
-    return (start, end) if start < end else (0, width)
+def _shared_end(old: Line, new: Line) -> int:
+    """Textual repaints a line from the widget's left edge, so only an unchanged end can be spared."""
+    same = takewhile(lambda pair: pair[0] == pair[1], zip(reversed(old), reversed(new), strict=False))
+    return width_of([span for span, _ in same])
 
 
 class Canvas(Widget):
@@ -51,12 +48,9 @@ class Canvas(Widget):
             self._drawn_for = size
             self.refresh()
             return
-        regions = []
         blank: Line = []
-        for y, (before, after) in enumerate(zip_longest(old, self._lines, fillvalue=blank)):
-            if before != after:
-                start, end = _changed_cells(before, after, width)
-                regions.append(Region(start, y, end - start, 1))
+        pairs = enumerate(zip_longest(old, self._lines, fillvalue=blank))
+        regions = [Region(0, y, width - _shared_end(was, now), 1) for y, (was, now) in pairs if was != now]
         if regions:
             self.refresh(*regions)
 

@@ -163,7 +163,7 @@ class Plotter:
     """Gives a chart's lines at once: the last ones made under its title, while new ones are made in the background."""
 
     def __init__(self, model: Model, glyphs: Callable[[], str], ready: Callable[[], None]) -> None:
-        self._glyphs, self._ready = glyphs, ready
+        self._model, self._glyphs, self._ready = model, glyphs, ready
         self._worker = Latest(model, "charts")
         self.deliveries = 0
         self._waiting: dict[str, _Order] = {}
@@ -171,7 +171,8 @@ class Plotter:
 
     def lines(self, chart: Chart, width: int, height: int) -> list[Line]:
         order, made = _Order(chart, width, height, self._glyphs()), self._made.get(chart.title)
-        if order not in (made and made[0], self._waiting.get(chart.title)):
+        # Loading plotext holds up the keys for a moment, which during a scan would be a long one.
+        if not self._model.snapshot.scanning and order not in (made and made[0], self._waiting.get(chart.title)):
             self._waiting[chart.title] = order
             orders = list(self._waiting.values())
             self._worker.request(lambda: [(each, line_chart(*each)) for each in orders], self._deliver)

@@ -91,7 +91,15 @@ class Detail(Panel):
     def _inputs(self) -> object:
         session, model = self.session, self._model
         family = model.snapshot.families_of(session).tree(session) if session else []
-        return [family, self._view, model.settings.current, self._error, self._ticks, self._plotter.deliveries]
+        return [
+            family,
+            self._view,
+            model.settings.current,
+            self._error,
+            self._ticks,
+            self._plotter.deliveries,
+            model.snapshot.scanning,
+        ]
 
     def tick(self) -> None:
         self._ticks += 1

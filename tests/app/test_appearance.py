@@ -197,7 +197,10 @@ def test_no_key_has_two_actions():
 def test_squeezed_output_paints_the_same_picture(seed):
     rng = random.Random(seed)
     styles = [
-        f"{a}{f};{b}" for a in ("", "1;", "1;7;") for f in ("38;2;1;2;3", "38;5;9", "39") for b in ("48;2;9;9;9", "49")
+        f"{a}{f};{b}"
+        for a in ("", "1;", "1;7;", "7;", "4;")
+        for f in ("38;2;1;2;3", "38;5;9", "39")
+        for b in ("48;2;9;9;9", "49")
     ]
     parts = [f"\x1b[{style}mab\x1b[0m" for style in (*styles, "1", "31")] + ["plain", "\x1b[3;4H", "\r\n"]
     output = "".join(rng.choices(parts, k=60))

@@ -189,19 +189,19 @@ class ListView(View):
         return [self.detail, self.detail.body, self] if self.detail.active else [self, self.table]
 
     def hints(self) -> dict[str, str]:
-        session, row = self.current, self.table.current
-        if session is None or row is None:
+        if (session := self.current) is None:
             return {"back": "clear"} if self._filter else {"demo": "", "undo": ""}
         urgent = ["handoff"] * session.wants_handoff + ["doctor"] * bool(session.problems)
         moves = "restore" if self.archived else "archive"
         if self.detail.active:
             rest = [*urgent, "handoff", "export", "pin", moves, "zoom", "copy"]
             return {"back": "", "next": "tab", **self.detail.hints(), **dict.fromkeys(rest, "")}
-        first = ["open"] * (not self.detail.display) + urgent + ["fold"] * bool(row.subagents)
+        first = ["open"] * (not self.detail.display) + urgent
         rest = [
             "filter",
             "sort",
             "mark",
+            "fold",
             "pin",
             moves,
             "handoff",
