@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks.bench import Bench
 
 # Each is a module here, whose `run(bench)` yields `Figure`s.
-SECTIONS = ("scan", "shapes", "detail", "commands", "housekeeping", "following")
-ON_REQUEST = ("scale",)
+SECTIONS = ("scan", "shapes", "detail", "commands", "housekeeping", "following", "screen")
+ON_REQUEST = ("visiting", "scale")
 
 
 def _arguments() -> argparse.Namespace:

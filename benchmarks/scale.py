@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks import following, scan
+from benchmarks import scan, screen
 from benchmarks.bench import Bench, Figure, megabytes, seconds
 from benchmarks.measure import side_by_side
 
@@ -15,4 +15,5 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield Figure("list --json, cold", seconds(tenfold.wall), f"{tenfold.wall / once.wall:.1f}x the corpus's")
     yield Figure("peak PSS, cold", megabytes(programs[1].peak_memory()))
     yield from scan.warm(bench, homes[1])
-    yield from following.follow(bench, homes[1])
+    yield from screen.starting(bench, homes[1])
+    yield from screen.using(bench, homes[1])

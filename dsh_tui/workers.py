@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import redirect_stderr
+from itertools import chain
 from typing import TypeVar
 
 Job = TypeVar("Job")
@@ -18,6 +19,7 @@ Progress = Callable[[int, int], None]
 POOL_FROM_BYTES = 6_000_000
 _BATCH_BYTES = 3_000_000
 _MOST_WORKERS = 8
+_HEARTBEAT_SECONDS = 0.25
 
 
 def no_progress(done: int, total: int) -> None:
@@ -50,7 +52,7 @@ def _run_batch(work: Callable[[Job], Result], jobs: list[Job]) -> list[Result]:
 
 def aside(work: Callable[[Job], Result], job: Job, weight: int) -> Result:
     """One job, in another process if it is heavy and other threads must keep going."""
-    ((result,),) = spread(work, [job], lambda _: weight)
+    (result,) = chain.from_iterable(spread(work, [job], lambda _: weight))
     return result
 
 
@@ -72,7 +74,7 @@ def spread(
 ) -> Generator[list[Result], None, None]:
     """Results in the order of the jobs, a few at a time. A job's weight is the bytes that it reads.
 
-    Closing the generator ends the workers at once.
+    While a long job runs it yields empty lists, so that the caller can give up: closing it ends the workers at once.
     """
     weights = [weight(job) + 4000 for job in jobs]  # opening a file costs as much as reading 4 kB
     batches = list(_batches(jobs, weights))
@@ -81,7 +83,7 @@ def spread(
         yield from ([work(job)] for job in jobs)
         return
     import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import ProcessPoolExecutor, wait
 
     can_fork = sys.platform == "linux" and alone
     first_is_light = sum(weights[: len(batches[0])]) < POOL_FROM_BYTES
@@ -99,8 +101,7 @@ def spread(
     futures.reverse()
     try:
         while futures:
-            yield futures[-1].result()
-            futures.pop()
+            yield futures.pop().result() if wait(futures[-1:], _HEARTBEAT_SECONDS).done else []
     finally:
         if futures:
             for process in list(pool._processes.values()):  # public only from Python 3.14

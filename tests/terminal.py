@@ -23,7 +23,7 @@ class _Screen(pyte.Screen):
 
 
 class Terminal:
-    def __init__(self, command, size=(80, 24), **options):
+    def __init__(self, command, size=(80, 24), env=os.environ, **options):
         self.master, self._slave = pty.openpty()
         self.modes_before = termios.tcgetattr(self._slave)
         self.output, self._fed = bytearray(), 0
@@ -36,6 +36,7 @@ class Terminal:
             stdin=self._slave,
             stdout=self._slave,
             stderr=self._slave,
+            env=env,  # inherited, it would have the COLUMNS and LINES that readline exports unseen
             start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
             **options,

@@ -12,7 +12,7 @@ from dsh_tui.dsh.rows import Row
 from dsh_tui.errors import BadUsage, describe
 from dsh_tui.projection import transcript
 from dsh_tui.projection.calls import arguments_of
-from dsh_tui.workers import spread
+from dsh_tui.workers import POOL_FROM_BYTES, Progress, no_progress, spread
 
 _BEFORE, _AFTER, _LONGEST_MATCH = 40, 120, 200
 _LONGEST_QUERY = 2000
@@ -103,13 +103,16 @@ def _search_log(query: Query, job: tuple[str, int]) -> tuple[list[Match], str]:
         return [], describe(error)
 
 
-def search(sessions: Iterable[Session], query: Query) -> Generator[Found, None, None]:
+def search(sessions: Iterable[Session], query: Query, progress: Progress = no_progress) -> Generator[Found, None, None]:
     """One result for each session, with or without matches, the most recently active first."""
     query.pattern()
     ordered = sorted(sessions, key=lambda session: -session.last_active)
     jobs = [(session.files.log, session.files.stamp[1]) for session in ordered]
-    remaining = iter(ordered)
-    with closing(spread(partial(_search_log, query), jobs, lambda job: job[1])) as results:
+    # A regular expression can run for ever, and only another process can be stopped in the middle of one.
+    least, done = POOL_FROM_BYTES if query.regex else 0, 0
+    with closing(spread(partial(_search_log, query), jobs, lambda job: max(least, job[1]))) as results:
         for batch in results:
+            progress(done, len(jobs))
             for matches, error in batch:
-                yield Found(next(remaining), matches, error)
+                yield Found(ordered[done], matches, error)
+                done += 1

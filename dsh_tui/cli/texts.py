@@ -46,10 +46,8 @@ def run_search(context: Context) -> None:
     snapshot, hits, count = context.scan(), [], 0
     sessions = [*snapshot.live.values(), *snapshot.archived.values()]
     skipped = [{"path": each.path, "reason": each.reason} for each in snapshot.skipped]
-    progress = terminal.progress("Searching")
-    with closing(search(sessions, query)) as results:
-        for done, (session, matches, error) in enumerate(results):
-            progress(done, len(sessions))
+    with closing(search(sessions, query, terminal.progress("Searching"))) as results:
+        for session, matches, error in results:
             if error:
                 skipped.append({"path": session.files.log, "reason": error})
                 terminal.note(f"skipped {session.files.log}: {error}")

@@ -22,10 +22,11 @@ from dsh_tui.catalog.alerts import Alert
 from dsh_tui.catalog.session import Session
 from dsh_tui.display import glyphs
 from dsh_tui.display.actions import ACTIONS, GROUPS
-from dsh_tui.display.appearance import check_appearance, load_palette, theme_files
+from dsh_tui.display.appearance import check_appearance, load_palette
 from dsh_tui.errors import Failure, Refused, describe
-from dsh_tui.projection.state import WORKING
 from dsh_tui.text import clean, shorten
+from dsh_tui.ui.alerting import Alerting
+from dsh_tui.ui.anywhere import Anywhere
 from dsh_tui.ui.bars import TABS, KeyBar, Prompt, TopBar
 from dsh_tui.ui.dialog import Dialog
 from dsh_tui.ui.model import Model
@@ -65,12 +66,11 @@ class DshApp(App[str]):
         self.view_name, self._trail = "sessions", list[str]()
         self._views: dict[str, View] = {}
         self._top, self._keys, self._prompt, self.dialog = TopBar(), KeyBar(), Prompt(), Dialog()
-        self._alerted: list[Session] = []
-        self._terminal_title = ""
+        self.alerts, self._anywhere = Alerting(self), Anywhere(self)
         self._next_update = self._ticked = 0.0
         self._update_due = self._listening = False
         self._look: object = None
-        self._apply_look(model.settings.current.theme)
+        self.apply_look(model.settings.current.theme)
 
     def compose(self) -> ComposeResult:
         self._views["sessions"] = self._build("sessions")
@@ -89,7 +89,7 @@ class DshApp(App[str]):
 
     # Appearance
 
-    def _apply_look(self, theme: str) -> None:
+    def apply_look(self, theme: str) -> None:
         self.theme_name, self.glyphs = theme, glyphs.chosen(self.model.settings.current.glyphs)
         few_colours = self.no_color or self.console.color_system not in ("truecolor", "256")
         palette = load_palette("terminal" if few_colours else theme, self.model.settings.path)
@@ -107,7 +107,7 @@ class DshApp(App[str]):
     def get_driver_class(self) -> type[Driver]:
         return thrifty(super().get_driver_class())
 
-    def _write(self, codes: str) -> None:
+    def write(self, codes: str) -> None:
         if self._driver:
             self._driver.write(codes)
 
@@ -137,6 +137,11 @@ class DshApp(App[str]):
             self._stage.mount(self.view)
         self.view.display = True
         self.view.entered()
+
+    def go_back(self) -> None:
+        self.clear_notifications()
+        if self._trail:
+            self._enter(self._trail.pop())
 
     def reveal(self, session: Session) -> ListView:
         self.model.adopt()
@@ -190,32 +195,17 @@ class DshApp(App[str]):
     def catch_up(self) -> None:
         started, self._update_due = time.thread_time(), False
         if self.model.adopt():
-            self._apply_look(self.model.settings.current.theme)
-        self._alerted = [
-            each
-            for each in self._alerted
-            if (now := self.model.snapshot.get(each.key)) and now.state.name not in WORKING
-        ]
+            self.apply_look(self.model.settings.current.theme)
+        self.alerts.update()
         self.view.update()
         self.redraw()
-        needs_you = self.model.snapshot.stats.needs_you
-        if (title := f"({needs_you}) dsh-tui" if needs_you else "dsh-tui") != self._terminal_title:
-            self._terminal_title = title
-            self._write(f"\x1b]2;{title}\x07")
         self._next_update = time.monotonic() + min(1.0, _REST * (time.thread_time() - started))
 
     def progressed(self) -> None:
         self._keys.redraw()
 
     def alerted(self, alert: Alert) -> None:
-        from dsh_tui.display import notify
-
-        current = self.model.settings.current
-        self._alerted = [*self._alerted[-19:], alert.session]
-        if current.toast:
-            self.tell(f"{notify.alert_text(alert)}\nTo go there, {self.how_to('alert')}.", "warning", 8)
-        self._write(notify.terminal_codes(alert, current))
-        notify.run_command(alert, current, lambda message: self.post(partial(self.tell, message, "error")))
+        self.alerts.raise_one(alert)
         self._keys.redraw()
 
     def cleaned(self, outcome: "Outcome") -> None:
@@ -279,10 +269,10 @@ class DshApp(App[str]):
         return not (self.model.read_only and ACTIONS[action].changes)
 
     def hints(self) -> dict[str, str]:
-        return ({"alert": ""} if self._alerted else {}) | self.view.hints()
+        return ({"alert": ""} if self.alerts.unseen else {}) | self.view.hints()
 
     def _handler(self, action: str) -> Callable[[], object] | None:
-        for target in (*self.view.handlers(), self):
+        for target in (*self.view.handlers(), self._anywhere):
             if handler := getattr(target, f"do_{action}", None):
                 return handler  # type: ignore[no-any-return]
         return partial(self.show, action, action not in TABS) if ACTIONS[action] in GROUPS["Views"] else None
@@ -327,71 +317,3 @@ class DshApp(App[str]):
                 name = action.label.capitalize() + " view" * (action.id in TABS)
                 title = f"{name} ({self.model.keymap.key(action.id) or 'no key'})"
                 yield SystemCommand(title, action.help, partial(self.perform, action.id))
-
-    def do_back(self) -> None:
-        if waited_for := [job for job in self.model.jobs if job.doing and not job.cancelled.is_set()]:
-            waited_for[-1].cancelled.set()
-        elif not self.view.back():
-            self.clear_notifications()
-            if self._trail:
-                self._enter(self._trail.pop())
-
-    def do_help(self) -> None:
-        here = [each for each in self.view.hints() if self.allows(each)]
-        self.show("help").here = here[:6]
-
-    def do_search(self) -> None:
-        self.show("search").do_filter()
-
-    def do_palette(self) -> None:
-        self.action_command_palette()
-
-    def do_alert(self) -> None:
-        waiting = [each for each in self.model.snapshot.live.values() if each.state.name == "waiting"]
-        current = self.view.current if isinstance(self.view, ListView) else None
-        following = waiting[waiting.index(current) + 1 :] if current in waiting else []
-        target = self._alerted[-1] if self._alerted else next(iter(following or waiting), None)
-        self._alerted = [each for each in self._alerted if target and each.key != target.key]
-        self.clear_notifications()
-        if target:
-            self.reveal(target)
-        else:
-            self.tell("No session needs you.")
-
-    def do_theme(self) -> None:
-        names = list(theme_files(self.model.settings.path))
-        name = names[(names.index(self.theme_name) + 1) % len(names) if self.theme_name in names else 0]
-        self.theme_name = name  # so that a broken theme file can be stepped over
-        self._apply_look(name)
-        if not self.model.read_only:
-            self.set_setting("display.theme", name)
-        self.tell(f"Theme: {name}", seconds=1)
-
-    def do_auto(self) -> None:
-        if self.model.settings.current.auto:
-            self.set_setting("cleanup.auto", "false")
-            self.tell("Automatic cleanup is off.")
-        else:
-            self.set_setting("cleanup.auto", "true")
-            self.tell(
-                f"Automatic cleanup is on. Rules only archive, and the log ({self.how_to('log')}) can undo each run."
-            )
-
-    def do_undo(self) -> None:
-        self.changes.undo()
-
-    def do_vacuum_all(self) -> None:
-        self.changes.vacuum_all()
-
-    def do_purge(self) -> None:
-        self.changes.purge()
-
-    def do_demo(self) -> None:
-        if not (self.model.snapshot.live or self.model.snapshot.scanning):
-            self.exit("demo")
-
-    def do_suspend(self) -> None:
-        self.action_suspend_process()
-
-    def do_quit(self) -> None:
-        self.exit()

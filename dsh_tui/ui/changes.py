@@ -15,7 +15,7 @@ from dsh_tui.display import outcomes
 from dsh_tui.display.lines import Line, spread, width_of, wrap
 from dsh_tui.errors import Cancelled, Failure
 from dsh_tui.files import tree_size
-from dsh_tui.text import plural, shorten
+from dsh_tui.text import one_line, plural, shorten
 from dsh_tui.ui.dialog import Question
 from dsh_tui.ui.model import Job
 
@@ -96,6 +96,8 @@ class Changes:
             lines.insert(0, f"{outcomes.sentence(outcome)} To undo, {self._app.how_to('undo')}.")
         elif outcome.done or not lines:
             lines.insert(0, outcomes.sentence(outcome))
+        heads = [each.title for each in outcome.done if each.reason == "by hand" and each.title]
+        lines[:0] = [shorten(one_line(heads[0]), 52)] if len(heads) == 1 else []
         self._app.tell("\n".join(lines + outcome.notes), "warning" if passed_over else "information")
 
     def report_automatic(self, outcome: Outcome) -> None:

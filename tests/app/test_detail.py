@@ -109,6 +109,24 @@ def test_search_opens_the_transcript_at_the_hit(home, app_on):
     app_on(journey)
 
 
+def test_a_regular_expression_that_never_ends_can_be_cancelled(home, app_on):
+    home.session("a").exchange("a" * 60 + "!", "Done", usage(1, 0, 1))
+
+    async def journey(user):
+        await user.type("fnothing")
+        await user.press("enter", "R")
+        await user.finish()
+        await user.type("/(a+)+$")
+        await user.press("enter")
+        await user.see("Searching")
+        await user.pilot.pause(1)
+        await user.press("escape")
+        await user.finish()
+        assert "0 hits" in user.text
+
+    app_on(journey)
+
+
 def test_usage_groups_and_shows_a_rows_sessions(home, app_on):
     worked(home)
     home.session("gone", cwd="/srv/other")

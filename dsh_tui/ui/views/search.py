@@ -82,9 +82,8 @@ class SearchView(View):
         snapshot = catalog.refresh() if catalog.snapshot.scanning else catalog.snapshot
         sessions, shown = [*snapshot.live.values(), *snapshot.archived.values()], 0.0
         hits: list[_Hit] = []
-        with closing(search(sessions, query)) as results:
-            for done, found in enumerate(results, 1):
-                progress(done, len(sessions))
+        with closing(search(sessions, query, progress)) as results:
+            for found in results:
                 hits += [_Hit(found.session, match) for match in found.matches]
                 if found.error:
                     job.post(partial(self.host.tell, f"Not searched: {found.error}", "warning"))

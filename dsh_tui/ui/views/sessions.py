@@ -197,22 +197,8 @@ class ListView(View):
             rest = [*urgent, "handoff", "export", "pin", moves, "zoom", "copy"]
             return {"back": "", "next": "tab", **self.detail.hints(), **dict.fromkeys(rest, "")}
         first = ["open"] * (not self.detail.display) + urgent
-        rest = [
-            "filter",
-            "sort",
-            "mark",
-            "fold",
-            "pin",
-            moves,
-            "handoff",
-            "delete",
-            "undo",
-            "vacuum",
-            "transcript",
-            "search",
-            "zoom",
-        ]
-        return dict.fromkeys([*first, *rest], "")
+        looking, changing = ["filter", "sort", "mark", "fold"], ["pin", moves, "handoff", "delete", "undo", "vacuum"]
+        return dict.fromkeys([*first, *looking, *changing, "transcript", "search", "zoom"], "")
 
     def back(self) -> bool:
         if self.detail.active:
