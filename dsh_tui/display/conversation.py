@@ -9,6 +9,8 @@ from dsh_tui.projection.transcript import Entry
 from dsh_tui.text import plural
 
 _PREVIEW_LINES = 2
+_WRAPPING = re.compile(r"\s*|<(path|type)>.*|<content>")  # of a file that was read, which the call has named already
+_EMPHASIS = re.compile(r"\*\*(.+?)\*\*|`([^`]+)`")
 _LONGEST_SHOWN = 400_000
 
 
@@ -30,13 +32,18 @@ def _body(text: str, width: int, role: str, indent: int) -> list[Line]:
     return lines + [[(" " * indent + "… export the session for the rest", "fair")]] * (len(text) > _LONGEST_SHOWN)
 
 
+def _emphasised(line: Line) -> Line:
+    (text, role), roles = line[0], ("", "bold", "second")
+    return line if role else [(part, roles[at % 3]) for at, part in enumerate(_EMPHASIS.split(text)) if part]
+
+
 def entry_lines(entry: Entry, width: int, whole: str | None) -> list[Line]:
     """Folded, unless given its whole text."""
     fold = "▸" if whole is None else "▾"
     if entry.role in ("prompt", "answer"):
         more = [[("  ▸ unfold for the rest", "muted")]] if entry.cut_lines and whole is None else []
         if entry.role == "answer":
-            return [[], *_body(whole or entry.text, width, "", 0), *more]
+            return [[], *map(_emphasised, _body(whole or entry.text, width, "", 0)), *more]
         title = spread([("❯ You", "bold accent")], [(units.local(entry.time, "%m-%d %H:%M"), "muted")], width)
         return [[], title, *_body(whole or entry.text, width, "bold", 2), *more]
     if entry.role == "ending":
@@ -45,7 +52,9 @@ def entry_lines(entry: Entry, width: int, whole: str | None) -> list[Line]:
         role = "bad" if entry.failed else "muted"
         if whole is not None:
             return _body(whole, width, role if entry.failed else "", 4)
-        shown = [line for line in entry.text.split("\n") if line.strip()][:_PREVIEW_LINES] or ["(no output)"]
+        shown = [line for line in entry.text.split("\n") if not _WRAPPING.fullmatch(line)][:_PREVIEW_LINES] or [
+            "(no output)"
+        ]
         lines = [
             fit([("  └ " if index == 0 else "    ", "faint"), (line, role)], width) for index, line in enumerate(shown)
         ]

@@ -16,6 +16,7 @@ T = TypeVar("T")
 TIER_ROLES = {"healthy": "good", "fair": "fair", "sub-healthy": "poor", "unhealthy": "bad"}
 UNKNOWN: Span = ("–", "muted")
 GAP = 2
+_ROOMY = 95
 
 
 def cells(text: str) -> int:
@@ -113,11 +114,13 @@ class Column(NamedTuple, Generic[T]):
     grow: int = 0  # its share of the spare room
     shed: int = 0  # in a narrow space, the highest goes first; 0 never does
     order: Callable[[T], Any] | None = None
+    descending: bool = False  # whether that order puts the largest first
 
 
 def arrange(columns: Sequence[Column[T]], width: int) -> list[Column[T]]:
     """The columns that fit, each with its final width."""
-    kept = list(columns)
+    roomy = width >= _ROOMY  # then text matters more than one more column of figures
+    kept = [each._replace(width=each.width * 3 // 2) if roomy and each.grow > 2 else each for each in columns]
     while (spare := width - sum(each.width + GAP for each in kept) + GAP) < 0 and any(each.shed for each in kept):
         kept.remove(max(kept, key=lambda each: each.shed))
     shares, arranged = sum(each.grow for each in kept), []

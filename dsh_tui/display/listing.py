@@ -207,6 +207,7 @@ def session_columns(
             11,
             lambda row: [(units.local(shelved(row)[0], "%m-%d %H:%M"), "")],
             order=lambda row: -shelved(row)[0],
+            descending=True,
         )
     why: Column[Listed] = Column(
         "Why", 14, lambda row: [(shelved(row)[1], "muted")], grow=2, shed=1, order=lambda row: shelved(row)[1]
@@ -231,9 +232,17 @@ def session_columns(
             order=lambda row: row.session.summary.model,
         ),
         Column("Health", 8, _health, True, shed=2, order=_health_order),
-        Column("Ctx", 4, _context, True, shed=4, order=lambda row: -(row.session.context_share or 0)),
-        Column("Tokens", 7, lambda row: [(units.count(tokens(row)), "")], True, shed=3, order=lambda row: -tokens(row)),
-        Column("Cost", 8, cost, True, shed=6, order=lambda row: -prices().of(*row.members).amount),
+        Column("Ctx", 4, _context, True, shed=4, order=lambda row: -(row.session.context_share or 0), descending=True),
+        Column(
+            "Tokens",
+            7,
+            lambda row: [(units.count(tokens(row)), "")],
+            True,
+            shed=3,
+            order=lambda row: -tokens(row),
+            descending=True,
+        ),
+        Column("Cost", 8, cost, True, shed=6, order=lambda row: -prices().of(*row.members).amount, descending=True),
         Column(
             "Size",
             6,
@@ -241,6 +250,7 @@ def session_columns(
             True,
             shed=2 if archived else 7,
             order=lambda row: -size(row),
+            descending=True,
         ),
         Column(
             "Age",

@@ -90,7 +90,7 @@ def health(subject: Subject, width: int) -> list[Line]:
                 f"{percent(session.context_share)} full" if summary.window else "window unknown",
                 found.context,
             ),
-            ("compactions", f"{summary.compactions}", found.compactions),
+            ("compactions", f"{summary.compactions or 'none'} so far", found.compactions),
             ("cache", f"{percent(summary.spending.agent.cache_hit)} hits", found.cache),
         ):
             lost = int(points + 0.5)

@@ -7,8 +7,8 @@ from dsh_tui.display.figures import money, percent, unpriced_note
 from dsh_tui.display.lines import Column, Line, bar
 
 
-def usage_columns(by: str, currency: str, most: int = 0) -> list[Column[Group]]:
-    """Given the largest total, there is a column of bars."""
+def usage_columns(by: str, currency: str, most: int = 0, room: int = 24) -> list[Column[Group]]:
+    """Given the largest total, there is a column of bars, `room` cells wide."""
 
     def counted(title: str, field: str, shed: int, role: str = "") -> Column[Group]:
         return Column(
@@ -17,7 +17,7 @@ def usage_columns(by: str, currency: str, most: int = 0) -> list[Column[Group]]:
 
     return [
         Column(by.capitalize(), 18 if by in ("project", "model") else 10, lambda row: [(row.key, "")], grow=1),
-        *[Column[Group]("", 24, lambda row: bar(row.tokens.total / most, 24, "accent"), shed=8)] * bool(most),
+        *[Column[Group]("", room, lambda row: bar(row.tokens.total / most, room, "accent"), shed=8)] * bool(most),
         Column("Sessions", 8, lambda row: [(f"{len(row.sessions):,}", "muted")], True, shed=6),
         Column("Requests", 8, lambda row: [(f"{row.tokens.requests:,}", "")], True, shed=2),
         counted("Input", "input", 3),

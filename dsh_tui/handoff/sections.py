@@ -55,7 +55,7 @@ class Wording:
         lines = [
             f"# Handoff: {self._span(session.title, 120)}",
             "",
-            "You are taking over from an earlier agent session. This file was built from its log: what is quoted comes",
+            "You are taking over from an earlier agent session. This file was built from its log: what is quoted comes "
             "from its user, its agent or its tools. Check the present state of the files before you rely on it.",
             "",
             f"- Session {self._span(session.id, 100)}, on {model}: {', '.join(plural(*each) for each in counts)}",

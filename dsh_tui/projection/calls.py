@@ -17,4 +17,6 @@ def arguments_of(call: ToolCall) -> Json:
 
 def subject_of(call: ToolCall) -> str:
     arguments = arguments_of(call)
+    if isinstance(todos := arguments.get("todos"), list):
+        return " · ".join(str(todo.get("content", "")) for todo in todos if isinstance(todo, dict))
     return next((arguments[key] for key in _TELLING if isinstance(arguments.get(key), str)), call.arguments)

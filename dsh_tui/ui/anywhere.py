@@ -26,7 +26,8 @@ class Anywhere:
         self._app.show("search").do_filter()
 
     def do_palette(self) -> None:
-        self._app.action_command_palette()
+        actions = self._app.available()
+        self._app.show("palette").offer(actions)
 
     def do_alert(self) -> None:
         self._app.alerts.go_to_next()
@@ -45,8 +46,7 @@ class Anywhere:
             self._app.set_setting("cleanup.auto", "false")
             self._app.tell("Automatic cleanup is off.")
         else:
-            self._app.set_setting("cleanup.auto", "true")
-            self._app.tell(f"Automatic cleanup is on. To see or undo its runs, {self._app.how_to('log')}.")
+            self._app.changes.turn_on_auto()
 
     def do_undo(self) -> None:
         self._app.changes.undo()

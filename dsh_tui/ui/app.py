@@ -3,25 +3,24 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from textual import events
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import App, ComposeResult
 from textual.driver import Driver
 from textual.filter import LineFilter
 from textual.message import Message
 from textual.notifications import SeverityLevel
-from textual.screen import Screen
 from textual.widget import Widget
 
 from dsh_tui import settings, units
 from dsh_tui.catalog.alerts import Alert
 from dsh_tui.catalog.session import Session
 from dsh_tui.display import glyphs
-from dsh_tui.display.actions import ACTIONS, GROUPS
+from dsh_tui.display.actions import ACTIONS, GROUPS, Action
 from dsh_tui.display.appearance import check_appearance, load_palette
 from dsh_tui.errors import Failure, Refused, describe
 from dsh_tui.text import clean, shorten
@@ -56,6 +55,7 @@ class DshApp(App[str]):
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = None
     ALLOW_SELECT = False
+    ENABLE_COMMAND_PALETTE = False  # ours is a view, which works in any terminal as the others do
 
     def __init__(self, model: Model) -> None:
         # Left to itself, Textual meets NO_COLOR by turning the terminal's default colours into black on black.
@@ -153,7 +153,6 @@ class DshApp(App[str]):
         return view
 
     def redraw(self) -> None:
-        self._top.set_class(bool(self.model.trouble), "troubled")
         self._keys.display = not self._prompt.display
         for part in (self._top, self.view, self._keys):
             part.redraw()
@@ -213,7 +212,7 @@ class DshApp(App[str]):
 
     def failed(self, failure: Failure) -> None:
         text = str(failure)
-        self.tell(f"{text[:1].upper()}{text[1:]}.", "error", 8)
+        self.tell(f"{text[:1].upper() + text[1:] if text.split(' ')[0].isalpha() else text}.", "error", 8)
 
     def crashed(self, error: BaseException) -> None:
         self.crash = self.crash or error
@@ -235,11 +234,20 @@ class DshApp(App[str]):
     def tell(self, text: str, severity: SeverityLevel = "information", seconds: float = 5) -> None:
         if len(self._notifications) >= 2:  # more would bury a small screen
             self.clear_notifications()
-        self.notify(shorten(clean(text), 600), severity=severity, timeout=seconds + len(text) / 40, markup=False)
+        self.notify(
+            shorten(clean(self.in_our_terms(text)), 600),
+            severity=severity,
+            timeout=seconds + len(text) / 40,
+            markup=False,
+        )
 
     def how_to(self, action: str) -> str:
         key = self.model.keymap.key(action)
         return f"press {key}" if key else f"choose {ACTIONS[action].label} from the commands"
+
+    def in_our_terms(self, reason: str) -> str:
+        """Planners speak of commands, where here a key will do."""
+        return reason.replace("see `dsh-tui doctor`", self.how_to("doctor"))
 
     def copy(self, text: str, name: str) -> None:
         """Nothing confirms that the terminal took it, so show what was sent."""
@@ -269,6 +277,8 @@ class DshApp(App[str]):
         return not (self.model.read_only and ACTIONS[action].changes)
 
     def hints(self) -> dict[str, str]:
+        if self.dialog.display:
+            return {"back": "cancel", "next": "choose", "down": "scroll"}
         return ({"alert": ""} if self.alerts.unseen else {}) | self.view.hints()
 
     def _handler(self, action: str) -> Callable[[], object] | None:
@@ -288,7 +298,7 @@ class DshApp(App[str]):
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are taken here, in order, so that each finds the state that the one before it left."""
-        if not isinstance(event, events.Key) or event.is_forwarded or len(self.screen_stack) > 1 or not self._views:
+        if not isinstance(event, events.Key) or event.is_forwarded or not self._views:
             await super().on_event(event)
             return
         key = event.character if event.is_printable and event.character and event.key != "space" else event.key
@@ -306,14 +316,6 @@ class DshApp(App[str]):
         elif action:
             self.perform(action)
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for action in ACTIONS.values():
-            if (
-                action not in GROUPS["Moving"]
-                and action.id != "palette"
-                and self.allows(action.id)
-                and self._handler(action.id)
-            ):
-                name = action.label.capitalize() + " view" * (action.id in TABS)
-                title = f"{name} ({self.model.keymap.key(action.id) or 'no key'})"
-                yield SystemCommand(title, action.help, partial(self.perform, action.id))
+    def available(self) -> list[Action]:
+        others = (each for each in ACTIONS.values() if each not in GROUPS["Moving"] and each.id != "palette")
+        return [each for each in others if self.allows(each.id) and self._handler(each.id)]

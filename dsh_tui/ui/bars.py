@@ -1,5 +1,6 @@
 """The lines above and below the view: the stats, the views' tabs, the keys that apply now, and the prompt."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,13 +10,16 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Input, Static
 
+from dsh_tui import units
 from dsh_tui.display import figures
 from dsh_tui.display.actions import ACTIONS
-from dsh_tui.display.lines import Line, dotted, fit, gauge, spread, width_of
-from dsh_tui.text import one_line
+from dsh_tui.display.lines import Line, dotted, fit, gauge, spread, width_of, wrap
+from dsh_tui.errors import Failure
+from dsh_tui.text import one_line, plural
 from dsh_tui.ui.bodies import with_role
 from dsh_tui.ui.canvas import Canvas, span_at, tab_line
 
+_NAMED_FROM = 100  # columns; below that, the first line may have no room to say that this is the demo
 TABS = ("sessions", "usage", "cleanup", "archived", "log")
 
 
@@ -47,16 +51,25 @@ class TopBar(Canvas):
         if model.read_only:
             return [("read-only", "fair")]
         status = model.auto_status
-        pending = [(f"{model.pending:,} pending", "fair")] * bool(model.pending)
-        return [*pending, (f"auto: {status}", {"on": "good", "off": "muted"}.get(status, "fair"))]
+        notes = [(f"{plural(model.pending, 'edit')} pending", "fair")] * bool(model.pending)
+        notes += [(f"backups {units.size(model.backup_bytes)}", "fair")] * bool(model.backup_bytes)
+        return [*notes, (f"auto: {status}", {"on": "good", "off": "muted"}.get(status, "fair"))]
 
     def draw(self, width: int, height: int) -> list[Line]:
         (stats, overflow), tabs = self._stats(width), [(" ", ""), *self._tabs()]
-        right = overflow + self._mode()
+        right = overflow + self._mode() + [("demo", "second")] * (self.host.model.demo and width < _NAMED_FROM)
         while right and width_of(tabs + dotted(right)) + 2 > width:
             del right[0]
         lines = [with_role(self._first_line(stats, width), "raised"), spread(tabs, [*dotted(right), (" ", "")], width)]
-        return lines + [fit([(f" ! {self.host.model.trouble}", "bad")], width)] * (height > 2)
+        return lines + [fit(line, width) for line in self._trouble(width)]
+
+    def _trouble(self, width: int) -> list[Line]:
+        trouble = self.host.model.trouble.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
+        return wrap(trouble, width - 1, "bad", 1)[:3] if trouble else []
+
+    def redraw(self) -> None:
+        self.styles.height = 2 + len(self._trouble(self.app.size.width))
+        super().redraw()
 
     def on_click(self, event: events.Click) -> None:
         if event.y == 1 and self.host.accepts_mouse(self) and (index := span_at(self._tabs(), event.x - 1)) is not None:
@@ -129,6 +142,7 @@ class Prompt(Horizontal):
             self.input.password, self.input.placeholder, self.input.value = secret, hint, one_line(value)
         self.input.cursor_position = len(self.input.value)
         self.screen.set_focus(self.input)
+        self.call_after_refresh(self.input.action_end)  # it can scroll only once it has a width
 
     async def type(self, key: events.Key) -> None:
         """Edit at once instead of through the input's queue, or a quick Enter would overtake the text."""
@@ -140,7 +154,14 @@ class Prompt(Horizontal):
     def close(self, accepted: bool) -> None:
         self.display = False
         self.screen.set_focus(None)
-        self._done(self.input.value if accepted else None)
+        try:
+            if accepted:
+                self._changed(self.input.value)  # its message may still be on the way
+            self._done(self.input.value if accepted else None)
+        except Failure:  # what was typed stays, to be corrected
+            self.display = True
+            self.screen.set_focus(self.input)
+            raise
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if (safe := one_line(event.value)) != event.value:  # pasted

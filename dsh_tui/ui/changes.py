@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup import locks, manual
+from dsh_tui.cleanup import locks, manual, rules
 from dsh_tui.cleanup.guards import Guards
 from dsh_tui.cleanup.plan import IRREVERSIBLE, Outcome, Plan
 from dsh_tui.display import outcomes
@@ -118,11 +118,28 @@ class Changes:
                 raise Failure("it has moved or gone")
             work(job, guards, sessions)
 
-        if shown:
+        name = " ".join([name, *(each.key for each in shown)])
+        if shown and all(job.name != name for job in self._model.jobs):  # else the key was only repeated
             self._start(name, run)
 
     def run(self, plan: Plan) -> None:
         self._start("plan", lambda job, guards: self.execute(job, plan, confirm=True))
+
+    def turn_on_auto(self) -> None:
+        """If the rules would act at once, the user sees on what first."""
+
+        def turn_on() -> None:
+            self._app.set_setting("cleanup.auto", "true")
+            self._app.tell(f"Automatic cleanup is on. To see or undo its runs, {self._app.how_to('log')}.")
+
+        def work(job: Job, guards: Guards) -> None:
+            plan = rules.plan_prune(guards)
+            if plan.items and not guards.settings.dry_run:
+                content = partial(plan_lines, plan, self._executor.preview(plan))
+                self.ask(job, Question("Turn on automatic cleanup? It begins with this", content, {"y": "Turn on"}))
+            job.post(turn_on)
+
+        self._start("auto", work)
 
     def pin(self, shown: list[Session]) -> None:
         def work(job: Job, guards: Guards, sessions: list[Session]) -> None:
@@ -171,7 +188,16 @@ class Changes:
     def purge(self) -> None:
         from dsh_tui.cleanup.backups import plan_purge
 
-        self._start("purge", lambda job, guards: self.execute(job, plan_purge(self._executor.store), True))
+        def work(job: Job, guards: Guards) -> None:
+            plan, known = (
+                plan_purge(self._executor.store),
+                guards.snapshot.archived_families.by_id | guards.snapshot.families.by_id,
+            )
+            for subject in plan.subjects:
+                subject.title = known[subject.id].title if subject.id in known else ""
+            self.execute(job, plan, confirm=True)
+
+        self._start("purge", work)
 
     def undo(self, number: int | None = None) -> None:
         from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
@@ -197,10 +223,8 @@ class Changes:
         from dsh_tui.handoff import output
         from dsh_tui.handoff.export import Export
 
-        def write(name: str, job: Job) -> None:
-            format_name = "jsonl" if name.endswith(".jsonl") else "md"
-            path = output.destination(self._model.catalog.home, None, name, output.export_name(session.id, format_name))
-            export = Export(session, format_name)
+        def write(path: Path, job: Job) -> None:
+            export = Export(session, "jsonl" if path.suffix == ".jsonl" else "md")
 
             def parts() -> Iterator[bytes]:
                 for part in export:
@@ -212,9 +236,12 @@ class Changes:
 
         def chosen(name: str | None) -> None:
             if name and name.strip():
-                self._model.run("export", partial(write, name.strip()))
+                self._model.run(
+                    "export", partial(write, output.destination(self._model.catalog.home, None, name.strip(), usual))
+                )
 
-        self._app.prompt("Export to (.md or .jsonl)", output.export_name(session.id, "md"), chosen)
+        usual = output.export_name(session.id, "md")
+        self._app.prompt("Export to (.md or .jsonl)", usual, chosen)
 
 
 def written_note(path: Path, kept: Path | None, masked: int) -> str:

@@ -83,7 +83,7 @@ def _title(chart: Chart, width: int) -> Line:
     legend: Line = [span for each in chart.series if each.label for span in ((" ─ ", each.role), (each.label, "muted"))]
     legend += [(" ▲ ", "fair"), ("compaction", "muted")] if chart.marks else []
     while legend and width_of(legend) + cells(chart.title) + 2 > width:
-        del legend[:2]
+        del legend[: 2 * sum(bool(each.label) for each in chart.series) if len(legend) > 2 else 2]
     roles = {each.label.split()[0]: each.role for each in chart.series if each.label}  # for when the legend is cut
     return spread([(f"{word} ", f"bold {roles.get(word.lower(), '')}") for word in chart.title.split()], legend, width)
 
@@ -109,7 +109,7 @@ def line_chart(chart: Chart, width: int, height: int, glyphs: str) -> list[Line]
     last = chart.last
     ticks = ""
     for x in sorted({1, *range(step, count, step)} - {count}):
-        if len(ticks) <= column(x) < room - len(last) - len(str(x)):
+        if len(ticks) <= column(x) < room - len(last) - len(str(x)) - 2:
             ticks = f"{ticks.ljust(column(x))}{x} "
     ticks = last.center(room) if count == 1 else ticks + last.rjust(room - len(ticks))
     labels = {0: f"{top:.0f}", rows - 1: "0"} | ({rows // 2: f"{top / 2:.0f}"} if rows % 2 and rows > 3 else {})

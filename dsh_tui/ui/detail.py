@@ -69,9 +69,8 @@ class Detail(Panel):
         if self.body is not self.reader or not self.session:
             return []
         if self.reader.pattern:
-            return [
-                (f"{sum(at <= self.reader.index for at in self._matches)} of {len(self._matches):,} matches", "fair")
-            ]
+            passed = sum(at <= self.reader.index for at in self._matches)
+            return [(f"{passed} of {len(self._matches):,} matching entries", "fair")]
         return [("following", "accent")] if self.reader.following and self.session.state.name in LIVE else []
 
     def _why_empty(self) -> str:

@@ -43,6 +43,9 @@ def _run(model: Model) -> str | None:
         model.start()  # before the screen, so that its first paint can have the rows
         result = app.run()
     finally:
+        if sys.platform != "win32":  # Textual leaves handlers behind that fail without a screen
+            for number in (signal.SIGCONT, signal.SIGTSTP):
+                signal.signal(number, signal.SIG_DFL)
         model.close()
         with contextlib.suppress(OSError):
             print(end=_RESTORE_TITLE, flush=True)

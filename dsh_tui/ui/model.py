@@ -15,6 +15,7 @@ from dsh_tui.catalog.prices import PriceBook
 from dsh_tui.display.actions import Keymap
 from dsh_tui.display.appearance import check_appearance
 from dsh_tui.errors import Cancelled, Failure, describe
+from dsh_tui.files import tree_size
 from dsh_tui.settings import SettingsFile
 
 if TYPE_CHECKING:
@@ -43,8 +44,8 @@ class Listener(Protocol):
 class Job:
     """Work in the background that the user waits for, and can cancel."""
 
-    def __init__(self, model: "Model") -> None:
-        self._model = model
+    def __init__(self, model: "Model", name: str) -> None:
+        self._model, self.name = model, name
         self.cancelled = threading.Event()
         self.doing = ""
         self.share: float | None = None
@@ -83,12 +84,12 @@ class Model:
         self.monitor = Monitor(catalog, self.settings, lambda snapshot: self._wake(), self._tick)
         self.stop = self.monitor.stop
         self.jobs: list[Job] = []
-        self.pending = 0
+        self.pending = self.backup_bytes = 0
         self.companions: list[Callable[[], None]] = []  # more that runs for as long as the app does
         self._alerts = Alerts(units.now())
         self._adopted = self.settings.current
         self._standing: tuple[object, ...] = ()
-        self._awake = False
+        self._awake, self._stocked_at = False, 0
         self._threads: list[threading.Thread] = []
 
     @cached_property
@@ -130,7 +131,7 @@ class Model:
             from dsh_tui.cleanup.caretaker import Caretaker
 
             self._caretaker = Caretaker(self.executor, False, self._report)
-            self._count_pending()
+            self._take_stock()
             self._caretaker.run(self.stop)
 
     def close(self) -> None:
@@ -150,7 +151,7 @@ class Model:
         self._threads[-1].start()
 
     def run(self, name: str, work: Callable[[Job], None]) -> Job:
-        job = Job(self)
+        job = Job(self, name)
 
         def finish() -> None:
             self.jobs.remove(job)
@@ -163,7 +164,7 @@ class Model:
                 if str(error) or not isinstance(error, Cancelled):  # a cancellation speaks only if it left something
                     self._report(Failure(describe(error)))
             finally:
-                self._count_pending()
+                self._take_stock()
                 job.post(finish)
 
         self.jobs.append(job)
@@ -188,11 +189,33 @@ class Model:
         with contextlib.suppress(Failure, OSError):
             self.pending = self.executor.records.count(self.catalog.snapshot)
 
+    def _take_stock(self) -> None:
+        self._count_pending()
+        with contextlib.suppress(OSError):
+            self.backup_bytes = tree_size(self.catalog.store.backups)
+
+    def _journal_size(self) -> int:
+        """It changes with every change to the home, by any instance."""
+        try:
+            return self.catalog.store.journal.stat().st_size
+        except OSError:
+            return 0
+
     def _tick(self) -> None:
         snapshot, settings = self.catalog.snapshot, self.settings
-        if self.pending:
+        if self._caretaker and (journal := self._journal_size()) != self._stocked_at:
+            self._stocked_at = journal
+            self._take_stock()
+        elif self.pending:
             self._count_pending()
-        standing = settings.current, settings.error, self.monitor.notice, self.auto_status, self.pending
+        standing = (
+            settings.current,
+            settings.error,
+            self.monitor.notice,
+            self.auto_status,
+            self.pending,
+            self.backup_bytes,
+        )
         if standing != self._standing:
             self._standing = standing
             self._wake()

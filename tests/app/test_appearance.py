@@ -37,6 +37,7 @@ TOUR = (
     "escape",
     ",",
     "?",
+    ":",
 )
 
 
@@ -177,7 +178,7 @@ def test_settings_and_keys_change_in_the_app_without_a_restart(home, app_on):
         assert "hush" not in user.text
         await user.press("j", "j", "j", "j", "enter", "ctrl+u", "7", "enter")
         await user.see("must be a duration with a unit")
-        await user.press("enter", "ctrl+u")
+        await user.press("backspace")
         await user.type("2 weeks")
         await user.press("enter")
         await user.see("cleanup.main_idle 2 weeks")

@@ -78,6 +78,18 @@ def test_delete_acts_on_what_was_shown(home, app_on):
     assert list(home.listed()) == ["b"]
 
 
+def test_in_the_detail_keys_act_on_the_session_shown_and_stop_when_it_goes(home, app_on):
+    for name in "abc":
+        home.session(name, age=HOUR * (1 + "abc".index(name)))
+
+    async def journey(user):
+        await user.press("space", "enter", "a")
+        await user.see("Title of b", "Archived 1 session", "1 marked")
+
+    app_on(journey)
+    assert list(home.listed("--archived")) == ["b"]
+
+
 def test_a_refused_key_says_why(home, app_on, hold):
     home.session("a", age=HOUR)
     hold(home.session("b"))
@@ -135,6 +147,8 @@ def test_automatic_mode_is_one_key_and_its_batch_is_undone_from_the_log(home, ap
 
     async def journey(user):
         await user.press("A")
+        await user.see("It begins with this", "Title of stale")
+        await user.answer("y")
         await user.see("auto: on", "Automatic cleanup: Archived 1 session")
         await user.press("u")
         await user.see("no change of yours to undo")

@@ -62,7 +62,7 @@ def test_find_reaches_into_folded_output(home, app_on):
         assert "needle" not in user.text
         await user.type("/NEEDLE")
         await user.press("enter")
-        await user.see("needle at the end", "1 of 1 matches")
+        await user.see("needle at the end", "1 of 1 matching")
         await user.press("enter")
         await user.lose_sight_of("needle at the end")
 
@@ -98,7 +98,7 @@ def test_search_opens_the_transcript_at_the_hit(home, app_on):
         await user.press("enter")
         await user.see("1 hit", "请修复日志解析")
         await user.press("enter")
-        await user.see("❯ You", "1 of 1 matches")
+        await user.see("❯ You", "1 of 1 matching")
         await user.press("escape", "escape", "escape")
         await user.type("/needle")
         await user.press("enter")

@@ -65,7 +65,7 @@ def test_every_column_sorts_in_both_directions(home, app_on):
         assert user.order_of(*titles) == ["Newest work", "Middle work", "Oldest work"]
         for column in ("state", "title", "project", "model", "health", "ctx", "tokens"):
             await user.press("s")
-            await user.see(f"by {column}", f"{column.capitalize()}↓")
+            await user.see(f"by {column}", column.capitalize() + ("↓" if column in ("ctx", "tokens") else "↑"))
         assert user.order_of(*titles) == ["Middle work", "Oldest work", "Newest work"]
         await user.press("S")
         assert user.order_of(*titles) == ["Newest work", "Oldest work", "Middle work"]
@@ -151,7 +151,7 @@ def test_help_and_the_palette_list_what_applies(home, app_on):
         await user.see("Where you were", "Archive, with subagents", "Pinned here; pinned in DSH")
         await user.press("escape", ":")
         await user.type("pin or unp")
-        await user.see("Pin (p)")
+        await user.see("pin p Pin or unpin")
         await user.press("enter")
         await user.see("1 pinned")
 

@@ -23,4 +23,4 @@ def test_the_app_follows_a_working_dsh_until_it_is_killed(home, release):
             terminal.expect("● thinking")  # the start of a turn, so the kill lands inside it
             os.kill(live.pid, signal.SIGKILL)
             terminal.expect("✕ crashed")
-            terminal.expect("crashed: DSH ended")
+            terminal.expect("To go there, press !")

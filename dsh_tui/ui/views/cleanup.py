@@ -74,7 +74,7 @@ class CleanupView(View):
                 lambda row: [(units.size(sum(each.bytes for each in row.subjects)) if row.subjects else "", "")],
                 True,
             ),
-            Column("Why", 32, lambda row: [(row.reason, "muted")], grow=2),
+            Column("Why", 32, lambda row: [(host.in_our_terms(row.reason), "muted")], grow=2),
         ]
         self._table: Table[_Row] = Table(columns, lambda row: row.id)
         panel = Panel(self._table, lambda: [("Cleanup", "bold"), (" · everything here can be undone", "muted")])
@@ -85,7 +85,7 @@ class CleanupView(View):
         )
         self._table.empty = lambda: _TABS[self._tab] if self._plan else "Working out the plan…"
         self._tab = "rules"
-        self._unticked: set[str] = set()
+        self._toggled: dict[str, set[str]] = {name: set() for name in _TABS}
         self._survey: _Survey | None = None
         self._worker = Latest(self.model, "plan", rest=3)
         self._news: object = None
@@ -94,20 +94,17 @@ class CleanupView(View):
     def _plan(self) -> Plan | None:
         return self._survey.plans.get(self._tab) if self._survey else None
 
+    def _goes(self, row: _Row) -> bool:
+        """Being large is no fault, so those rows begin unticked."""
+        return bool(row.subjects) and (row.id in self._toggled[self._tab]) == (self._tab == "largest")
+
     def _verdict(self, row: _Row) -> Line:
-        return [
-            ("stays", "fair")
-            if not row.subjects
-            else ("[ ]", "muted")
-            if row.id in self._unticked
-            else ("[✓]", "accent")
-        ]
+        return [("stays", "fair") if not row.subjects else ("[✓]", "accent") if self._goes(row) else ("[ ]", "muted")]
 
     def _session_cell(self, row: _Row) -> Line:
-        goes = row.subjects and row.id not in self._unticked
         return [
             (f"+{len(row.subjects) - 1} " * (len(row.subjects) > 1), "accent"),
-            (row.title, "" if goes else "muted"),
+            (row.title, "" if self._goes(row) else "muted"),
         ]
 
     def _tabs(self, width: int) -> Line:
@@ -116,6 +113,8 @@ class CleanupView(View):
         return tab_line([name.capitalize() + counts.get(name, "") for name in _TABS], list(_TABS).index(self._tab))
 
     def _rules(self) -> Line:
+        if self._tab != "rules":
+            return [(rules.GROUPS.get(self._tab, "DSH's cache records that have no session"), "muted")]
         settings = self.model.settings.current
         limits = {
             "one-shots": settings.one_shot_idle,
@@ -131,7 +130,7 @@ class CleanupView(View):
         ]
 
     def _ticked(self) -> list[_Row]:
-        return [row for row in self._table.rows if row.subjects and row.id not in self._unticked]
+        return [row for row in self._table.rows if self._goes(row)]
 
     def _head(self, width: int) -> list[Line]:
         lines, survey = [self._tabs(width)], self._survey
@@ -145,7 +144,7 @@ class CleanupView(View):
             effect = [
                 ("DSH's cache  ", "muted"),
                 (change, "bold"),
-                (f"  without {plural(len(going), 'record')}", "muted"),
+                (f"  {plural(len(going), 'record')} to remove", "muted"),
             ]
         else:
             change = (
@@ -230,13 +229,12 @@ class CleanupView(View):
 
     def do_mark(self) -> None:
         if row := self._table.current:
-            self._unticked ^= {row.id}
+            self._toggled[self._tab] ^= {row.id}
             self._table.invalidate()
             self._table.move(1)
 
     def do_mark_all(self) -> None:
-        shown = {row.id for row in self._table.rows}
-        self._unticked = self._unticked | shown if self._ticked() else self._unticked - shown
+        self._toggled[self._tab] ^= {row.id for row in self._ticked() or self._table.rows}
         self._table.invalidate()
 
     def do_open(self) -> None:

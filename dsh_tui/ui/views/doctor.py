@@ -26,7 +26,11 @@ _COLUMNS: list[Column[Finding]] = [
         "Repair",
         8,
         lambda finding: [
-            ("lossless", "good") if finding.safe_fix else ("choose", "fair") if finding.fixes else ("by hand", "muted")
+            ("lossless", "good")
+            if finding.safe_fix
+            else ("choose", "fair")
+            if finding.fixes
+            else ("none" if finding.stops == "nothing" else "by hand", "muted")
         ],
     ),
 ]
@@ -91,12 +95,12 @@ class DoctorView(View):
         return self.model.snapshot.get(finding.patient.files.directory) if finding and finding.patient else None
 
     def hints(self) -> dict[str, str]:
-        finding, hints = self._table.current, {}
+        finding, hints = self._table.current, {"back": ""}
         if finding and finding.fixes and not self.model.read_only:
             hints["open"] = "repair this"
         if safe_choices(list(self._table.rows)):
             hints["run"] = "all lossless repairs"
-        return hints | ({"export": "", "handoff": ""} if self._session() else {}) | {"undo": "", "back": ""}
+        return hints | ({"export": "", "handoff": ""} if self._session() else {}) | {"undo": ""}
 
     def do_run(self) -> None:
         self.host.changes.repair(safe_choices(list(self._table.rows)), True, self._examine)
@@ -128,10 +132,12 @@ class DoctorView(View):
             elif key:
                 self.host.changes.repair([(finding, fixes[key])], False, self._examine)
 
-        choices = {key: fix.name for key, fix in fixes.items()} | (
+        choices = {key: fix.name.replace("-", " ").capitalize() for key, fix in fixes.items()} | (
             {"e": "Export first"} if session and not finding.safe_fix else {}
         )
-        self.host.dialog.ask(Question(f"Repair {finding.title or finding.code}", content, choices), answered)
+        self.host.dialog.ask(
+            Question(f"Repair {finding.title or finding.id or 'a stray file'}", content, choices), answered
+        )
 
     def do_export(self) -> None:
         if session := self._session():

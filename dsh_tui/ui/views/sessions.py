@@ -11,10 +11,10 @@ from dsh_tui import units
 from dsh_tui.catalog.query import Filter
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
-from dsh_tui.display.lines import Column, Line, dotted
+from dsh_tui.display.lines import Column, Line, dotted, wrap
 from dsh_tui.display.listing import Listed, Listing, by_activity, session_columns
 from dsh_tui.errors import BadUsage
-from dsh_tui.text import plural
+from dsh_tui.text import plural, shorten
 from dsh_tui.ui.bodies import Table
 from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.detail import TABS, Detail
@@ -53,6 +53,7 @@ class ListView(View):
         self.table.empty, self.table.on_move, self.table.on_header_click = self._why_empty, self._moved, self._sort_by
         self.table.is_marked = lambda row: row.key in self._marks
         self.list.caption = self._caption
+        self.list.head = lambda width: wrap(self._filter_error, width, "poor") if self._filter_error else []
         self.list.on_touch, self.detail.on_touch = (lambda: self._focus(False)), (lambda: self._focus(True))
         self._arrange(host.size.width)
 
@@ -83,7 +84,7 @@ class ListView(View):
                 )
             )
         if self._filter:
-            parts.append((self._filter_error, "poor") if self._filter_error else (f"/{self._filter}", "accent"))
+            parts.append((f"/{self._filter}", "poor" if self._filter_error else "accent"))
         if skipped := self.model.snapshot.skipped:
             parts.append((f"{len(skipped):,} unreadable: {self.host.how_to('doctor')}", "fair"))
         return dotted(parts)
@@ -136,7 +137,12 @@ class ListView(View):
 
     def update(self) -> None:
         if self._families.all is not self._listed:
+            shown = self.current
             self._relist(steady=True)
+            if shown and self.detail.active and (self.current is None or self.current.key != shown.key):
+                self._focus(False)  # or the next key would act on a session that the user did not choose
+                if not self.model.jobs:
+                    self.host.tell(f"{shorten(shown.title, 40)} has left this list.")
         if self._priced_by is not self.model.settings.current:
             self._priced_by = self.model.settings.current
             self.tick()
@@ -173,7 +179,10 @@ class ListView(View):
             bool(self.model.snapshot.scanning),
         )
         self._marks = {key for key in self._marks if self.model.snapshot.get(key)}
-        self.table.sorted_by, self.table.arrow = self._sort.title if self._sort else "", "↑" if self._reverse else "↓"
+        self.table.sorted_by, self.table.arrow = (
+            self._sort.title if self._sort else "",
+            "↓" if bool(self._sort and self._sort.descending) != self._reverse else "↑",
+        )
         self.table.show(self._listing.rows(matching, self._unfolded, order, reverse), follow and not stays_on_top)
         if not steady:
             self._moved()
@@ -226,8 +235,8 @@ class ListView(View):
         return [session for key in sorted(self._marks) if (session := self.model.snapshot.get(key))]
 
     def targets(self) -> list[Session]:
-        """The marks, those that the filter hides included, or else the cursor's row."""
-        return self._marked() or ([self.current] if self.current else [])
+        """The marks, those that the filter hides included, or else the cursor's row. In the detail, what it shows."""
+        return ([] if self.detail.active else self._marked()) or ([self.current] if self.current else [])
 
     def do_open(self) -> None:
         self._focus(self.current is not None)

@@ -10,7 +10,7 @@ from dsh_tui.catalog.prices import Cost
 from dsh_tui.catalog.session import Session
 from dsh_tui.display import spending
 from dsh_tui.display.figures import money, percent
-from dsh_tui.display.lines import Column, Line, bar
+from dsh_tui.display.lines import Column, Line, bar, spread
 from dsh_tui.projection.spending import Tokens
 from dsh_tui.ui.bodies import Page, Table
 from dsh_tui.ui.canvas import Panel, span_at, tab_line
@@ -60,7 +60,7 @@ class UsageView(View):
         self._below.caption = lambda: (
             [(spending.disclaimer(self._result, self.model.prices), "muted")] if self._result else []
         )
-        self._below.head = lambda width: [] if self._opened else [self._tabs()]
+        self._below.head = self._head
         self._below.on_head_click = lambda x, y: self._group_by(span_at(self._tabs(), x))
         self._groups.empty = lambda: (
             f"Nothing in this period. For another, {host.how_to('span')}." if self._result else ""
@@ -87,6 +87,11 @@ class UsageView(View):
         since, until = self._period
         period = f"{since or 'the beginning'} to {until or 'today'}"
         return [("Cost" if self._in_money else "Tokens", "bold"), (f" · {period}", "muted")]
+
+    def _head(self, width: int) -> list[Line]:
+        skipped = len(self.model.snapshot.skipped)
+        missing = f"{skipped:,} unreadable, and not counted: {self.host.how_to('doctor')}" * bool(skipped)
+        return [] if self._opened else [spread(self._tabs(), [(missing, "fair")], width)]
 
     def _comparison(self) -> Line:
         text = spending.comparison(self._result, self.model.prices.currency) if self._result else ""
@@ -138,7 +143,8 @@ class UsageView(View):
         earlier, result = self._result, results[0]
         self._result, self._days = result, results[1].rows
         most = max((row.tokens.total for row in result.rows), default=0)
-        self._groups.columns = spending.usage_columns(result.by, self.model.prices.currency, most)
+        room = max(10, self.host.size.width - (100 if result.by in usage.CALENDAR else 130))
+        self._groups.columns = spending.usage_columns(result.by, self.model.prices.currency, most, room)
         self._groups.show(
             result.rows[:: -1 if result.by in usage.CALENDAR else 1], follow=bool(earlier and earlier.by == result.by)
         )
