@@ -113,6 +113,7 @@ def using(bench: Bench, original: Path) -> Iterator[Figure]:
         yield from _keys(terminal, "resting", 60, 0.25)
         yield from _keys(terminal, "held", 200, 0.03)
         yield _typing(terminal)
+        terminal.drain(6)
         share, sent = _load(terminal, span)
         yield Figure("CPU with no session working", f"{share:.2%}", f"{sent:,} bytes sent in {span:.0f} s")
         with working(home):

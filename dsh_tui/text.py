@@ -2,6 +2,8 @@
 
 import re
 
+HIDDEN = "(hidden)"
+
 # C0, DEL, C1, bidi controls, line separators and lone surrogates; tab and newline are dealt with first.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _RAW_IN_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xd8\x9c|\xe2(?:\x80[\x8e\x8f\xa8-\xae]|\x81[\xa6-\xa9])")
@@ -27,6 +29,11 @@ def inert_json(text: bytes) -> bytes:
 
 def one_line(text: str) -> str:
     return text if text.isprintable() else clean(" ".join(text.split()))
+
+
+def without_token(text: str) -> str:
+    """The URL stays secret even where it was pasted into the wrong place."""
+    return re.sub(r"(?<=[?&]token=)[^\s\"']+", HIDDEN, text)
 
 
 def shorten(text: str, limit: int) -> str:

@@ -149,7 +149,7 @@ class Catalog:
     def _marked_anew(self, earlier: _Surroundings) -> set[str]:
         """The sessions that were pinned, hidden or restored since, or are no longer."""
         ids = {session_id for _, session_id, _ in earlier.marked() ^ self._around.marked()}
-        sessions = (*self.snapshot.live.values(), *self.snapshot.archived.values()) if ids else ()
+        sessions = self.snapshot.all if ids else ()
         return {each.key for each in sessions if each.id in ids}
 
     def _shelf(self, entry: Path, files: SessionFiles) -> Shelved:
@@ -196,7 +196,8 @@ class Catalog:
         processes = self._liveness.processes
         affected = self._liveness.look(search)
         if self._liveness.processes != processes:
-            affected |= {key for key, each in self.snapshot.live.items() if not each.files.generation}
+            files = (each.files for each in self.snapshot.live.values())
+            affected |= {each.directory for each in files if not (each.generation and each.lock_inode)}
         self._inspect(affected)  # what a DSH wrote before it let go must be read before its lock counts as free
         self._dirty |= affected
         self._fold_changed(progress, publish)
@@ -311,7 +312,7 @@ class Catalog:
             self._unreadable[files.directory] = Skipped(files.log, record.error or problems or "the log is empty")
             return None
         header, shelved = session.header_of(files, record), self._shelves.get(files.directory)
-        last_active = max(header.created, summary.last_active, cursor.streamed_at)
+        last_active = records.last_active_of(header, cursor, summary)
         loaded = not shelved and self._liveness.is_loaded(files, last_active)
         found = session.problems_of(record, loaded)
         if header.id in self._duplicates and not shelved:

@@ -32,13 +32,15 @@ class Liveness:
     def look(self, search: bool, keep: bool = False) -> set[str]:
         """Returns the directories whose liveness may have changed. With `keep`, no lock counts as let go."""
         now = units.now()
+        held = system.lock_holders(self._locks, ()) if self._locks and system.HAS_PROC else {}
         if search:
             # Examining a process costs as much as listing a thousand sessions, and its locks already say enough.
-            obvious = set(system.lock_holders(self._locks, ()).values()) if self._glance and system.HAS_PROC else set()
+            obvious = set(held.values()) if self._glance else set()
             self.processes, self._searched = processes.find(self._home, obvious), now
         elif not keep:
             self.processes = tuple(filter(processes.is_alive, self.processes))
-        held = system.lock_holders(self._locks, [process.pid for process in self.processes]) if self._locks else {}
+        if self._locks and not system.HAS_PROC:  # then locks are found through their processes
+            held = system.lock_holders(self._locks, [process.pid for process in self.processes])
         holders = (self.holders if keep else {}) | {os.path.dirname(path): pid for path, pid in held.items()}
         changed = {directory for directory, _ in holders.items() ^ self.holders.items()}
         self.holders = holders
@@ -62,9 +64,11 @@ class Liveness:
     def _visibly_loaded(self, files: SessionFiles, last_active: int) -> bool:
         if files.directory in self.holders:
             return True
-        if files.generation or not self.processes:
-            return False
-        return any(each.lockless and each.started - _CLOCK_SLACK <= last_active for each in self.processes)
+        for process in self.processes:
+            shows_no_lock = not system.CAN_LOCK or (process.lockless and not files.generation)
+            if shows_no_lock and process.started - _CLOCK_SLACK <= last_active:
+                return True
+        return False
 
     def is_loaded(self, files: SessionFiles, last_active: int) -> bool:
         if self._visibly_loaded(files, last_active):

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from dsh_tui import units
 from dsh_tui.catalog.catalog import Catalog, Publish
@@ -15,11 +16,21 @@ from dsh_tui.files import children
 from dsh_tui.settings import SettingsFile
 
 _WATCHED_SESSIONS = 300  # each is one inotify watch, and setting one up holds the interpreter
-_TICK_MS = 250
-_LOCKS_EVERY = 0.7
+_BUSY_SECONDS = 5.0  # after a change
 _RETRY_WATCHING_AFTER = 60.0
 # The pause between sweeps, as a multiple of what a sweep costs.
 _SWEEP_PAUSE, _SWEEP_PAUSE_WHEN_BLIND = 1500, 60
+
+
+class _Pace(NamedTuple):
+    """In seconds. Waking up is most of what an idle monitor costs."""
+
+    events: float  # a change is reported after one to two of these
+    tick: float
+    locks: float
+
+
+_BUSY, _QUIET = _Pace(0.1, 0.3, 0.5), _Pace(0.16, 0.96, 1.9)
 
 
 class Monitor:
@@ -37,7 +48,7 @@ class Monitor:
         self._records = {str(path) for path in (*records, store.root, home.sessions, home.storages)}
         self._record_directories = [str(path) for path in (store.root, home.storages)]
         self._published = catalog.snapshot
-        self._swept_at = self._sweep_cost = self._polled_at = 0.0
+        self._swept_at = self._sweep_cost = self._polled_at = self._changed_at = 0.0
 
     def run(self) -> None:
         try:
@@ -55,7 +66,7 @@ class Monitor:
 
     def _announce(self) -> None:
         if (snapshot := self._catalog.snapshot) is not self._published:
-            self._published = snapshot
+            self._published, self._changed_at = snapshot, time.monotonic()
             self._publish(snapshot)
 
     def _sweep(self, first: bool = False) -> None:
@@ -70,6 +81,11 @@ class Monitor:
         blind = self.notice or any(process.lockless for process in self._catalog.snapshot.processes)
         pause = max(1.0 if blind else 2.0, self._sweep_cost * (_SWEEP_PAUSE_WHEN_BLIND if blind else _SWEEP_PAUSE))
         return time.monotonic() - self._swept_at >= min(pause, self._settings.current.refresh / units.SECOND)
+
+    def _pace(self) -> _Pace:
+        if time.monotonic() - self._changed_at < _BUSY_SECONDS:
+            return _BUSY
+        return _BUSY if self._published.stats.running or self._published.stats.needs_you else _QUIET
 
     def _directories(self, parent: str) -> list[str]:
         try:
@@ -94,14 +110,15 @@ class Monitor:
         without_log = [each for project in projects for each in self._directories(project) if each not in live]
         return self._outer().union(self._recent(), without_log[-_WATCHED_SESSIONS:])
 
-    def _changes(self, paths: set[str]) -> Iterator[set[str]]:
+    def _changes(self, paths: set[str], pace: _Pace) -> Iterator[set[str]]:
         """Batches of changed paths, and an empty one at each tick."""
         import watchfiles
 
         try:
             if paths:
                 for changes in watchfiles.watch(
-                    *paths, watch_filter=None, debounce=100, step=50, stop_event=self.stop, rust_timeout=_TICK_MS,
+                    *paths, watch_filter=None, debounce=1, step=round(pace.events * 1000), stop_event=self.stop,
+                    rust_timeout=round(pace.tick * 1000),
                     yield_on_timeout=True, raise_interrupt=False, force_polling=False, recursive=False,
                     ignore_permission_denied=True,
                 ):  # fmt: skip
@@ -109,12 +126,12 @@ class Monitor:
                     yield {path for _, path in changes}
         except FileNotFoundError:  # a directory went while the watches were being set up
             self._sweep()
-            self.stop.wait(_TICK_MS / 1000)
+            self.stop.wait(pace.tick)
             return
         except (OSError, RuntimeError, UnicodeError) as error:
             self.notice = f"File events are not available ({describe(error)}), so changes are found by sweeping."
         retry = time.monotonic() + (_RETRY_WATCHING_AFTER if paths else 1.0)
-        while time.monotonic() < retry and not self.stop.wait(_TICK_MS / 1000):
+        while time.monotonic() < retry and not self.stop.wait(pace.tick):
             yield set()
 
     def _sessions_in(self, paths: set[str]) -> set[str]:
@@ -124,8 +141,9 @@ class Monitor:
         return {os.path.join(self._root, *part[:2]) for part in parts if len(part) >= 2}
 
     def _follow(self, watched: set[str]) -> None:
-        """Returns when other directories need watching."""
-        for count, changed in enumerate(self._changes(watched)):
+        """Returns when other directories need watching, or at another pace."""
+        pace = self._pace()
+        for count, changed in enumerate(self._changes(watched, pace)):
             if count == 0:  # catch up on what happened while the watches were being set up
                 changed |= self._paths() - self._records
             elif self.notice:
@@ -138,12 +156,12 @@ class Monitor:
                 before = self._catalog.snapshot.live
                 self._sweep()
                 wanted |= self._outer() if self._catalog.snapshot.live is before else self._paths()
-            elif directories or time.monotonic() - self._polled_at > _LOCKS_EVERY:
+            elif directories or time.monotonic() - self._polled_at > pace.locks:
                 self._catalog.update(directories)
                 self._polled_at = time.monotonic()
                 wanted |= self._held()
             self._announce()
             self._settings.reload()
             self._tick()
-            if not self.notice and any(map(os.path.isdir, wanted - watched)):
+            if not self.notice and (any(map(os.path.isdir, wanted - watched)) or self._pace() != pace):
                 return

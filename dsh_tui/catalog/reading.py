@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from dsh_tui.dsh import reader
+from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.home import Stamp, stamp_of
 from dsh_tui.projection import detail, transcript
 
@@ -23,7 +24,7 @@ class Reading:
         self._start_over()
 
     def _start_over(self) -> None:
-        self.cursor, self.detail, self._transcript = reader.Cursor(), detail.Detail(), transcript.Transcript()
+        self.cursor, self.detail, self._transcript = Cursor(), detail.Detail(), transcript.Transcript()
         self._stamp: Stamp | None = None
 
     def advance(self) -> Iterator[None]:
@@ -55,7 +56,7 @@ def read_report(log: str) -> detail.Report:
 def read_entries(log: str) -> Iterator[transcript.Entry]:
     """The whole conversation, uncut, one entry at a time."""
     conversation = transcript.Conversation()
-    for rows in reader.read_rows(log, reader.Cursor(), transcript.READS):
+    for rows in reader.read_rows(log, Cursor(), transcript.READS):
         for row in rows:
             for entry in transcript.entries_of(row):
                 yield from conversation.take(entry)
@@ -64,7 +65,7 @@ def read_entries(log: str) -> Iterator[transcript.Entry]:
 
 def whole_text(log: str, entry: transcript.Entry) -> str:
     """What a transcript cut off the end of an entry."""
-    for rows in reader.read_rows(log, reader.Cursor(), transcript.READS):
+    for rows in reader.read_rows(log, Cursor(), transcript.READS):
         for row in rows:
             if (row.seq, row.time) == (entry.seq, entry.time):
                 for whole in transcript.entries_of(row):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from dsh_tui.dsh import reader
+from dsh_tui.dsh.cursor import Cursor
+from dsh_tui.dsh.events import Header
 from dsh_tui.dsh.home import Stamp
 from dsh_tui.errors import describe
 from dsh_tui.projection import summary
@@ -13,13 +14,17 @@ from dsh_tui.projection import summary
 
 class Record(Struct, array_like=True, gc=False):
     stamp: Stamp
-    cursor: reader.Cursor
+    cursor: Cursor
     summary: summary.Summary
     error: str = ""
 
 
 decode = msgspec.msgpack.Decoder(Record).decode
 encode = msgspec.msgpack.encode
+
+
+def last_active_of(header: Header, cursor: Cursor, figures: summary.Summary) -> int:
+    return max(header.created, figures.last_active, cursor.streamed_at)
 
 
 class Job(NamedTuple):
@@ -37,14 +42,16 @@ def job_for(log: str, stamp: Stamp, earlier: Record | None) -> Job:
 
 def fold(job: Job) -> bytes:
     """Takes and gives bytes, which cross a process boundary cheaply and leave the earlier record as it was."""
+    from dsh_tui.dsh import reader  # which a warm start never needs
+
     try:
         record = decode(job.earlier) if job.earlier else None
         if record is None or not reader.continues(job.log, record.cursor):
-            record = Record(job.stamp, reader.Cursor(), summary.Summary())
+            record = Record(job.stamp, Cursor(), summary.Summary())
         for rows in summary.cheapest_pieces(reader.read_rows(job.log, record.cursor, summary.READS)):
             record.summary.feed(rows)
         record.stamp = job.stamp
         return encode(record)
     except Exception as error:  # no log may harm the others
         cause = (isinstance(error, OSError) and error.strerror) or describe(error)
-        return encode(Record(job.stamp, reader.Cursor(), summary.Summary(), cause))
+        return encode(Record(job.stamp, Cursor(), summary.Summary(), cause))

@@ -79,6 +79,11 @@ class Snapshot(Struct, frozen=True, dict=True):
     scanning: tuple[int, int] | None = None  # logs read and logs to read, until a scan is complete
 
     @cached_property
+    def all(self) -> list[Session]:
+        """The archived sessions, then the live ones."""
+        return [*self.archived.values(), *self.live.values()]
+
+    @cached_property
     def families(self) -> Families:
         return Families(self.live.values())
 
@@ -88,7 +93,7 @@ class Snapshot(Struct, frozen=True, dict=True):
 
     @cached_property
     def stats(self) -> Stats:
-        sessions = [*self.live.values(), *self.archived.values()]
+        sessions = self.all
         states: list[str] = [session.state.name for session in self.live.values()]
         running = sum(map(states.count, WORKING))
         pinned = sum([session.pinned_here or session.pinned_in_dsh for session in sessions])
@@ -103,7 +108,7 @@ class Snapshot(Struct, frozen=True, dict=True):
 
     def handoff_links(self, session: Session) -> list[tuple[str, Session]]:
         """The session that this one was reopened from, and those that carry it on."""
-        everything = [*self.archived.values(), *self.live.values()]
+        everything = self.all
         earlier = [("Continues", each) for each in everything if each.id == session.continues]
         return earlier + [
             ("Continued in", each) for each in everything if each.summary.continues and each.continues == session.id
@@ -111,7 +116,7 @@ class Snapshot(Struct, frozen=True, dict=True):
 
     def find(self, typed: str, prefer_archived: bool = False) -> Session:
         """By a whole id or an unambiguous prefix, with or without `session-`."""
-        everything = [*self.live.values(), *self.archived.values()]
+        everything = self.all
         bare = typed.removeprefix("session-")
         matches = (
             [each for each in everything if each.id == typed]

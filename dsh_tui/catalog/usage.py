@@ -96,7 +96,7 @@ def _spenders(snapshot: Snapshot) -> Iterable[_Spender]:
     for spent in snapshot.spent:
         total = sum(tokens.total for _, tokens in spent.spending)
         best[spent.id, spent.created] = total, _Spender(spent.id, spent.cwd, spent.spending)
-    for session in (*snapshot.archived.values(), *snapshot.live.values()):
+    for session in snapshot.all:
         key, total = (session.id, session.header.created), session.tokens.total
         if key not in best or total >= best[key][0]:
             best[key] = total, _Spender(session.id, session.header.cwd, session.summary.spending.own.items())

@@ -162,11 +162,11 @@ class Caretaker:
         sessions = guards.everything.all
         trigger = "timer" if self._vacuumed else "start"
         try:
-            with locks.scratch(executor.store, self._rehearses()) as scratch:
+            with locks.scratch(executor.store, self._rehearses(), self._progress) as scratch:
                 self._apply(plan_vacuum(executor.catalog, guards, sessions, False, scratch, self._progress), trigger)
         except OSError as error:  # a full disk is not tried again before the next reconciliation
             self._vacuumed = True
-            executor.note(Entry("vacuum", trigger, "error", error=describe(error)))
+            executor.note(Entry("vacuum", trigger, "error", error=describe(error)), self._progress)
             raise
         self._vacuumed = True
 
@@ -178,7 +178,7 @@ class Caretaker:
         if self._rehearses():
             if self._is_news(plan.action, {subject.id for subject in plan.subjects}):
                 if not self._dry_run:
-                    executor.note(Entry(plan.action, trigger, "dry-run", done=plan.subjects))
+                    executor.note(Entry(plan.action, trigger, "dry-run", done=plan.subjects), self._progress)
                 self._report(executor.preview(plan))
             return
         outcome = executor.run(plan, trigger, self._progress)
@@ -186,4 +186,4 @@ class Caretaker:
             self._report(outcome)
         blocked = outcome.skipped[len(plan.skipped) :]  # what the plan could not foresee
         if self._is_news("blocked", {f"{skip.id}: {skip.reason}" for skip in blocked}):
-            executor.note(Entry(plan.action, trigger, "refused", skipped=blocked))
+            executor.note(Entry(plan.action, trigger, "refused", skipped=blocked), self._progress)

@@ -16,7 +16,7 @@ from dsh_tui.cleanup.mending import Fix, Patient, fixes_for
 from dsh_tui.cleanup.records import shared_rows
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.codec import Json
-from dsh_tui.dsh.frames import read_lines
+from dsh_tui.dsh.frames import is_compressed, read_lines
 from dsh_tui.dsh.home import SEGMENTS, SessionFiles, decode_id, encode_id, log_name, project_key, walk
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.rows import parse_header
@@ -77,9 +77,7 @@ def _examine(patient: Patient) -> _Examined | None:
 
 
 def _patients(snapshot: Snapshot, store: Store) -> list[Patient]:
-    cwds = {
-        project_key(each.header.cwd): each.header.cwd for each in (*snapshot.archived.values(), *snapshot.live.values())
-    }
+    cwds = {project_key(each.header.cwd): each.header.cwd for each in snapshot.all}
     originals: dict[str, list[str]] = {}
     for directory, backup in all_backups(store):
         if backup.id and backup.log and backup.action == "vacuum":
@@ -98,7 +96,7 @@ def diagnose(
     everyone = _patients(snapshot, store)
     patients = [each for each in everyone if only is None or each.files.directory in only]
     live_logs = [each.files.log for each in everyone if each.files.directory not in snapshot.archived]
-    compressed = 2 * sum(log.endswith(".zstd") for log in live_logs) >= len(live_logs)
+    compressed = 2 * sum(is_compressed(log) for log in live_logs) >= len(live_logs)
     findings, remaining = list(_in_the_home(snapshot)), iter(enumerate(patients, 1))
     with contextlib.closing(spread(_examine, patients, lambda each: 3 * each.files.stamp[1])) as results:
         for batch in results:
@@ -172,11 +170,11 @@ def _in_the_layout(snapshot: Snapshot, files: SessionFiles, header: Json, compre
         fixes = [_SET_ASIDE] if os.path.exists(place) else [Fix("relocate", "Move it to where it belongs", safe=True)]
         yield Finding("misplaced", files.directory, f"its header puts it at {place}", "dsh", fixes=fixes, target=place)
     if (version := header.get("version", 0)) != files.generation:
-        name = os.path.join(files.directory, log_name(version, log.endswith(".zstd")))
+        name = os.path.join(files.directory, log_name(version, is_compressed(log)))
         fixes = [_SET_ASIDE] if files.superseded else [Fix("relocate", "Rename it to match its header", safe=True)]
         cause = f"its name says format {files.generation}, and its header format {version}"
         yield Finding("misnamed", log, cause, "dsh", fixes=fixes, target=name)
-    for odd in (each for each in (log, *files.superseded) if each.endswith(".zstd") != compressed):
+    for odd in (each for each in (log, *files.superseded) if is_compressed(each) != compressed):
         cause = "a plain log among compressed ones" if compressed else "a compressed log among plain ones"
         target = odd + ".zstd" if compressed else odd.removesuffix(".zstd")
         if odd == log and not os.path.exists(target):

@@ -75,8 +75,8 @@ class Executor:
                 self._recover()
                 self.records.settle(self.catalog.refresh())
 
-    def note(self, entry: Entry) -> None:
-        with locks.changing(self.store):
+    def note(self, entry: Entry, waiting: Progress = no_progress) -> None:
+        with locks.changing(self.store, waiting):
             self._recover()
             self.journal.add(entry)
 

@@ -30,7 +30,7 @@ class Guards:
     @cached_property
     def everything(self) -> Families:
         """A family can lie partly in the archive."""
-        return Families([*self.snapshot.archived.values(), *self.snapshot.live.values()])
+        return Families(self.snapshot.all)
 
     @cached_property
     def _pinned_roots(self) -> set[str]:

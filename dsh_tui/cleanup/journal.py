@@ -7,7 +7,7 @@ import msgspec
 
 from dsh_tui import units
 from dsh_tui.catalog import store
-from dsh_tui.cleanup.plan import BY_HAND, IRREVERSIBLE, Skip, Subject
+from dsh_tui.cleanup.plan import BY_HAND, NOT_UNDOABLE, Skip, Subject
 from dsh_tui.errors import Failure
 from dsh_tui.files import write_atomically, write_synced
 
@@ -36,7 +36,7 @@ class Entry(store.Versioned):
 
     @property
     def undoable(self) -> bool:
-        return self.changed and self.action not in (*IRREVERSIBLE, "revert")
+        return self.changed and self.action not in NOT_UNDOABLE
 
     @property
     def reason(self) -> str:
@@ -90,7 +90,8 @@ class Journal:
 
 
 def undone(entries: list[Entry]) -> set[int]:
-    return {each.undoes for each in entries if each.undoes and (each.changed or each.result == "done")}
+    """An undo that was cut short does not count, so that the next one finishes it."""
+    return {each.undoes for each in entries if each.undoes and each.result == "done"}
 
 
 def last_change(entries: list[Entry]) -> Entry | None:

@@ -78,13 +78,13 @@ def _remove_lock(places: list[Path], inode: int) -> None:
 
 
 @contextlib.contextmanager
-def scratch(store: Store, dry_run: bool = False) -> Iterator[Path | None]:
+def scratch(store: Store, dry_run: bool = False, waiting: Progress = no_progress) -> Iterator[Path | None]:
     """A directory for new logs, on the sessions' file system. If we die, the next change clears it away."""
     if dry_run:
         yield None
         return
     with contextlib.ExitStack() as stack:
-        with changing(store):
+        with changing(store, waiting):
             make_directory(store.work)
             directory = Path(tempfile.mkdtemp(dir=store.work))
             stack.enter_context(holding(directory / "owner.lock"))

@@ -9,6 +9,7 @@ from dsh_tui.catalog.store import Backup
 
 Action = Literal["pin", "unpin", "archive", "restore", "delete", "vacuum", "repair", "revert", "purge", "drop-records"]
 IRREVERSIBLE = ("delete", "purge")
+NOT_UNDOABLE = (*IRREVERSIBLE, "revert")  # a revert is itself an undo
 MOVES_SESSIONS = ("archive", "restore", "delete")
 BY_HAND = ("command", "key")  # the other triggers are "event", "timer" and "start"
 
@@ -50,7 +51,6 @@ class Item(Struct):
 
     subjects: list[Subject]
     sessions: list[Session] = []  # parents first
-    rule: str = ""
     warning: str = ""
     rework: Rework | None = None
 
@@ -81,7 +81,7 @@ def item_of(sessions: list[Session], reason: str, rule: str = "", warning: str =
         Subject(each.id, each.title, each.files.bytes, reason if not index else "goes with its parent", dict(facts))
         for index, each in enumerate(sessions)
     ]
-    return Item(subjects, sessions, rule, warning)
+    return Item(subjects, sessions, warning)
 
 
 class Outcome(Struct):

@@ -8,6 +8,7 @@ from dsh_tui.cleanup.guards import Guards
 from dsh_tui.cleanup.locks import Obstacle
 from dsh_tui.cleanup.mending import Fix, mendings
 from dsh_tui.cleanup.plan import Item, Plan, Rework, Skip, Subject
+from dsh_tui.dsh.frames import is_compressed
 from dsh_tui.dsh.survey import Survey
 
 
@@ -52,13 +53,13 @@ def _rework(finding: Finding, fix: Fix, target: str | None) -> Rework:
         if (survey := Survey(files.log)).problems:
             raise Obstacle("its log is damaged; repair that first")
         lines = survey.lines([0, *survey.sound])
-        rework.result = write_log(lines, target, files.log, finding.target.endswith(".zstd")).digest
+        rework.result = write_log(lines, target, files.log, is_compressed(finding.target)).digest
         rework.moves, rework.aside = [(target or "", finding.target)], [files.log]
     else:
         options = {each.name: lines for each, lines in mendings(Survey(files.log), finding.patient)}
         if fix.name not in options:
             raise Obstacle("it has changed since it was examined")
-        rework.result = write_log(options[fix.name], target, files.log, files.log.endswith(".zstd")).digest
+        rework.result = write_log(options[fix.name], target, files.log, is_compressed(files.log)).digest
         rework.replacement, rework.renumbered = target, fix.name != "reframe"
     if target and rework.result and ((mended := Survey(target)).problems or not mended.header):
         raise Obstacle("the repaired log would still be faulty, so the original stays")

@@ -9,13 +9,16 @@ import msgspec
 from msgspec.structs import replace
 
 from dsh_tui.catalog.catalog import Catalog
+from dsh_tui.catalog.records import last_active_of
 from dsh_tui.catalog.session import Session
 from dsh_tui.cleanup.drafts import Written, draft_path, write_log
 from dsh_tui.cleanup.guards import Guards
 from dsh_tui.cleanup.locks import MOVED, WRITTEN
 from dsh_tui.cleanup.plan import Item, Plan, Rework, Subject
 from dsh_tui.dsh import events, reader, rewrite
+from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.essence import Essence, RenumberedEssence
+from dsh_tui.dsh.frames import is_compressed
 from dsh_tui.dsh.home import SessionFiles, generation_of, stamp_of
 from dsh_tui.dsh.references import NotUnderstood
 from dsh_tui.files import write_atomically
@@ -51,19 +54,19 @@ def _comparable(figures: summary.Summary) -> summary.Summary:
 
 def _is_equal(job: _Job, target: str, original: Essence) -> bool:
     """Read the new log back. Raises if one of its references dangles."""
-    cursor, figures, essence = reader.Cursor(), summary.Summary(), type(original)()
+    cursor, figures, essence = Cursor(), summary.Summary(), type(original)()
     for rows in reader.read_rows(target, cursor, summary.READS, essence.observe):
         figures.feed(rows)
     if cursor.faults or cursor.torn or cursor.header is None:
         return False
-    last_active = max(cursor.header.created, figures.last_active, cursor.streamed_at)
+    last_active = last_active_of(cursor.header, cursor, figures)
     same_figures = _comparable(figures) == _comparable(job.figures) and last_active == job.last_active
     return same_figures and essence.digest() == original.digest()
 
 
 def _rewrite(job: _Job) -> tuple[Written, Essence]:
     """The new log, and the essence of the original. A log that is only measured needs none."""
-    log, compressed = job.files.log, job.files.log.endswith(".zstd")
+    log, compressed = job.files.log, is_compressed(job.files.log)
     try:
         original = RenumberedEssence() if job.format == 0 else Essence()
         lines = rewrite.folded(log, job.format, original if job.target else rewrite.NOBODY)
@@ -74,7 +77,7 @@ def _rewrite(job: _Job) -> tuple[Written, Essence]:
 
 
 def _landmarks(log: str) -> set[tuple[type, int]] | None:
-    cursor = reader.Cursor()
+    cursor = Cursor()
     found: set[tuple[type, int]] = {
         (row.kind, row.time) for rows in reader.read_rows(log, cursor, _LANDMARKS) for row in rows
     }
@@ -116,9 +119,7 @@ class _Settled:
         self.stamps: set[tuple[int, int, int]] = set()
         with contextlib.suppress(OSError, msgspec.DecodeError):
             self.stamps = msgspec.json.decode(self._path.read_bytes(), type=set[tuple[int, int, int]])
-        self.stamps &= {
-            each.files.stamp for each in (*catalog.snapshot.live.values(), *catalog.snapshot.archived.values())
-        }
+        self.stamps &= {each.files.stamp for each in catalog.snapshot.all}
 
     def save(self) -> None:
         with contextlib.suppress(OSError):

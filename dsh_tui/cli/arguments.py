@@ -199,7 +199,7 @@ def _examples(name: str, examples: tuple[str, ...]) -> str:
     return "\n  ".join(["examples:", *(" ".join(filter(None, ("dsh-tui", name, each))) for each in examples)])
 
 
-def build_parser(only: str | None = None) -> argparse.ArgumentParser:
+def build_parser(only: list[str] | None = None) -> argparse.ArgumentParser:
     """Building all commands takes longer than some of them run, hence `only`."""
     description = "Monitor and clean up DeepSeek Harness sessions. With no command, it opens the app."
     parser = _Parser(prog="dsh-tui", description=description, epilog=_examples("", ("", "--demo", "list --help")))
@@ -209,7 +209,8 @@ def build_parser(only: str | None = None) -> argparse.ArgumentParser:
     for names, details in _COMMON:
         parser.add_argument(*names, **details)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, command in COMMANDS.items() if only not in COMMANDS else [(only, COMMANDS[only])]:
+    for name in COMMANDS if only is None else only:
+        command = COMMANDS[name]
         summary, epilog = command.summary, _examples(name, command.examples)
         child = commands.add_parser(
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog

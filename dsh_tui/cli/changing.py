@@ -10,8 +10,9 @@ from dsh_tui.cleanup import locks, manual, rules
 from dsh_tui.cleanup.backups import plan_purge
 from dsh_tui.cleanup.executor import Executor
 from dsh_tui.cleanup.journal import Journal, undone
-from dsh_tui.cleanup.plan import IRREVERSIBLE, Outcome, Plan, Skip
-from dsh_tui.cleanup.records import EditsFailed, plan_drop_records
+from dsh_tui.cleanup.plan import IRREVERSIBLE, NOT_UNDOABLE, Outcome, Plan, Skip
+from dsh_tui.cleanup.records import EditsFailed
+from dsh_tui.cleanup.stale_records import plan_drop_records
 from dsh_tui.cli.context import Context
 from dsh_tui.cli.looking import short_id
 from dsh_tui.display import contract, lines, outcomes
@@ -88,7 +89,7 @@ def print_outcome(context: Context, outcome: Outcome) -> None:
     for reason, count in Counter(each.reason for each in passed_over[len(shown) :]).most_common():
         terminal.say(f"  {count:,} more stay: {reason}", "muted")
     if outcome.done or not outcome.refusals:
-        reversible = outcome.entry and outcome.done and outcome.action not in (*IRREVERSIBLE, "revert")
+        reversible = outcome.entry and outcome.done and outcome.action not in NOT_UNDOABLE
         terminal.say(
             outcomes.sentence(outcome) + (f" To reverse it: dsh-tui undo {outcome.entry}" if reversible else ""), "bold"
         )

@@ -11,6 +11,7 @@ from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cli.terminal import Terminal
 from dsh_tui.dsh.home import Home, locate
 from dsh_tui.errors import Failure, Refused
+from dsh_tui.settings import Settings
 from dsh_tui.workers import Progress, no_progress
 
 
@@ -25,7 +26,14 @@ class Context:
 
     @cached_property
     def settings(self) -> settings.SettingsFile:
-        return settings.SettingsFile(self.settings_path)
+        return settings.SettingsFile(self.settings_path, self._check_appearance)
+
+    def _check_appearance(self, chosen: Settings) -> None:
+        """A file that is faulty for the app is faulty for a command too."""
+        if chosen.keys or chosen.theme != settings.DEFAULTS.theme:
+            from dsh_tui.display.appearance import check_appearance
+
+            check_appearance(chosen, self.settings_path)
 
     def require_settings(self, existing: bool = False) -> None:
         """With `existing`, a mistyped --config must not pass for the default rules."""

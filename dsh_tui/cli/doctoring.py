@@ -31,7 +31,12 @@ def _named(snapshot: Snapshot, findings: list[Finding], typed: str) -> list[Find
 
 def _findings(context: Context) -> list[Finding]:
     snapshot, named = context.catalog.snapshot, context.arguments.ids
-    findings = diagnose(snapshot, context.catalog.store, progress=context.terminal.progress("Checking every row"))
+    try:
+        ids = {snapshot.find(typed).id for typed in named}
+    except Refused:  # a path, or a session too broken to be listed
+        ids = set()
+    only = {each.key for each in snapshot.all if each.id in ids} or None
+    findings = diagnose(snapshot, context.catalog.store, only, context.terminal.progress("Checking every row"))
     return [each for typed in named for each in _named(snapshot, findings, typed)] if named else findings
 
 

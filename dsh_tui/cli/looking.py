@@ -48,7 +48,7 @@ def run_list(context: Context) -> None:
         return
     from dsh_tui.display import lines, listing
 
-    length = _id_length([*snapshot.live.values(), *snapshot.archived.values()])
+    length = _id_length(snapshot.all)
     columns = [
         lines.Column[listing.Listed]("Id", length, lambda row: [(short_id(row.session.id, length), "muted")]),
         *listing.session_columns(lambda: now, lambda: context.prices, arguments.archived),

@@ -1,18 +1,31 @@
 """The entry point: from arguments to a command, and from its result or failure to an exit status."""
 
+import contextlib
 import gc
 import os
 import signal
 import sys
+from argparse import Namespace
 from importlib import import_module
 
 from dsh_tui.cli.arguments import COMMANDS, build_parser
 from dsh_tui.cli.terminal import Terminal
 from dsh_tui.errors import BadUsage, Cancelled, Failure, describe
 
+_latest_context: object = None  # kept to the end: freeing thousands of sessions one by one takes longer than exiting
+
+
+def _parse(words: list[str]) -> Namespace:
+    """All commands are built only for the help, or to name the choices after a typo."""
+    if "-h" not in words and "--help" not in words:
+        with contextlib.suppress(BadUsage):
+            return build_parser([name for name in COMMANDS if name in words]).parse_args(words)
+    return build_parser().parse_args(words)
+
 
 def _dispatch(words: list[str], terminal: Terminal) -> int:
-    arguments = build_parser(words[0] if words else None).parse_args(words)
+    global _latest_context
+    arguments = _parse(words)
     terminal.json = arguments.json
     if arguments.demo and arguments.command:
         raise BadUsage("--demo opens the app, and takes no command")
@@ -20,7 +33,8 @@ def _dispatch(words: list[str], terminal: Terminal) -> int:
 
     name = arguments.command or "app"
     module = import_module(f"dsh_tui.cli.{COMMANDS[name].module if arguments.command else 'launching'}")
-    return getattr(module, f"run_{name}")(Context(arguments, terminal)) or 0
+    _latest_context = context = Context(arguments, terminal)
+    return getattr(module, f"run_{name}")(context) or 0
 
 
 def main(words: list[str]) -> int:
@@ -55,5 +69,7 @@ def run() -> None:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     gc.set_threshold(50_000, 20, 20)  # start-up and scans make many objects and next to no cycles
     status = main(words)
-    gc.freeze()  # spares a last walk over everything at exit
+    if "multiprocessing" not in sys.modules:  # which tidies up at exit; otherwise there is only memory to give back
+        os._exit(status)
+    gc.freeze()
     sys.exit(status)

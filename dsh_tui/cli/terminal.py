@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from dsh_tui.errors import Failure
-from dsh_tui.text import clean, one_line
+from dsh_tui.text import clean, one_line, without_token
 
 _CODES = {
     "bold": "1",
@@ -44,7 +44,7 @@ class Terminal:
 
         envelope: dict[str, object] = {"ok": error is None}
         if error:
-            envelope["error"] = {"code": error.code, "message": str(error)}
+            envelope["error"] = {"code": error.code, "message": without_token(str(error))}
         self.write(encode(envelope if value is None else envelope | {"value": value}))
 
     def show(self, lines: Iterable[list[tuple[str, str]]]) -> None:
@@ -74,11 +74,11 @@ class Terminal:
         self.clear_progress()
         self._to_stderr(clean(text) + "\n")
 
-    def fail(self, failure: Failure, value: object = None) -> int:
+    def fail(self, failure: Failure) -> int:
         if self.json:
-            self.answer(value, failure)
+            self.answer(None, failure)
         else:
-            self.note(f"dsh-tui: {failure}")
+            self.note(f"dsh-tui: {without_token(str(failure))}")
         return failure.status
 
     def tell(self, doing: str) -> None:

@@ -44,7 +44,7 @@ def run_search(context: Context) -> None:
     query = Query(" ".join(arguments.text), arguments.regex, arguments.case_sensitive, arguments.tools)
     query.pattern()  # a bad one is refused before the scan
     snapshot, hits, count = context.scan(), [], 0
-    sessions = [*snapshot.live.values(), *snapshot.archived.values()]
+    sessions = snapshot.all
     skipped = [{"path": each.path, "reason": each.reason} for each in snapshot.skipped]
     with closing(search(sessions, query, terminal.progress("Searching"))) as results:
         for session, matches, error in results:
@@ -67,20 +67,13 @@ def run_search(context: Context) -> None:
         terminal.note(f"{plural(count, 'hit')}.{hint}")
 
 
-def _file_notes(kept: Path | None, masked: int) -> list[str]:
-    from dsh_tui.handoff import secrets
-
-    notes = [f"The earlier file is kept as {kept}."] if kept else []
-    return [*notes, f"Masked {secrets.describe(masked)}."] if masked else notes
-
-
 def run_export(context: Context) -> None:
     from dsh_tui.handoff import output
-    from dsh_tui.handoff.export import Export
+    from dsh_tui.handoff.export import Export, format_for
 
     arguments, terminal, snapshot = context.arguments, context.terminal, context.scan()
     session = snapshot.find(arguments.id)
-    format_name = arguments.format or ("jsonl" if (arguments.output or "").lower().endswith(".jsonl") else "md")
+    format_name = arguments.format or format_for(arguments.output or "")
     export, notes, kept = Export(session, format_name, not arguments.no_mask), [], None
     value: Json = {"id": session.id, "format": format_name}
     if arguments.output and arguments.output != "-":
@@ -98,7 +91,7 @@ def run_export(context: Context) -> None:
     if terminal.json:
         terminal.answer(value | {"masked": export.masked, "dropped": export.dropped, "problems": problems})
         return
-    notes += _file_notes(kept, export.masked) + [f"The log has a problem: {each}." for each in problems]
+    notes += output.file_notes(kept, export.masked) + [f"The log has a problem: {each}." for each in problems]
     if export.dropped:
         notes.append(f"Left out {plural(export.dropped, 'line')} of the log, not being JSON.")
     for note in notes:
@@ -145,7 +138,10 @@ def _write_handoff(context: Context, session: Session, directory: str | None, te
     else:
         kept = None if arguments.dry_run else output.write(path, [text.encode()])
     done |= {"path": str(path), "kept": kept and str(kept)}
-    for note in (f"{'Would write' if arguments.dry_run else 'Wrote'} {path}.", *_file_notes(kept, done["masked"])):
+    for note in (
+        f"{'Would write' if arguments.dry_run else 'Wrote'} {path}.",
+        *output.file_notes(kept, done["masked"]),
+    ):
         _tell(context.terminal, note)
     return path
 

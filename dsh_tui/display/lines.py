@@ -139,7 +139,7 @@ def header_row(columns: Sequence[Column[T]], sorted_by: str = "", arrow: str = "
     def title(column: Column[T]) -> Line:
         return (
             [(column.title + arrow, "bold accent")]
-            if column.title == sorted_by != ""
+            if sorted_by and column.title == sorted_by
             else [(column.title, "bold muted")]
         )
 

@@ -46,7 +46,8 @@ def _listed(session: Session, members: list[Session], subagents: int, depth: int
     state, last_active = session.state, session.last_active
     for member in members[1:]:
         last_active = max(last_active, member.last_active)
-        if member.state.name in LIVE and (state.name not in LIVE or member.state.name == "waiting" != state.name):
+        livelier = member.state.name in LIVE and state.name not in LIVE
+        if livelier or (member.state.name == "waiting" and state.name != "waiting"):
             state = member.state
     return Listed(session.key, session, members, subagents, depth, last_active, state)
 

@@ -22,9 +22,14 @@ Stamp = tuple[int, int, int]
 """Inode, size and modification time: equal stamps mean that a file has not changed."""
 
 
+def inode_of(status: os.stat_result) -> int:
+    """Windows has some of 128 bits, more than the cache can hold."""
+    return status.st_ino & 0xFFFF_FFFF_FFFF_FFFF
+
+
 def stamp_of(path: str | Path) -> Stamp:
     status = os.stat(path)
-    return status.st_ino, status.st_size, status.st_mtime_ns
+    return inode_of(status), status.st_size, status.st_mtime_ns
 
 
 class Home(Struct, frozen=True):
@@ -49,7 +54,9 @@ class Home(Struct, frozen=True):
 def locate(given: str | None = None) -> Home:
     """Take a home, its `sessions` directory, or a bare sessions root."""
     named = (given or os.environ.get("DSH_HOME", "")).strip() or "~/.dsh"
-    path = Path(os.path.realpath(os.path.expanduser(re.sub(r"^~\\", "~/", named))))
+    typed = Path(os.path.abspath(os.path.expanduser(re.sub(r"^~\\", "~/", named))))
+    # A home's `sessions` may be a link to another disk, and still stands for that home, with its pins.
+    path = Path(os.path.realpath(typed.parent), "sessions") if typed.name == "sessions" else typed.resolve()
     if not (path / "sessions").is_dir() and (path.name == "sessions" or _holds_projects(path)):
         return Home(path.parent, path)
     return Home(path, path / "sessions")
@@ -128,7 +135,7 @@ def inspect(directory: str) -> SessionFiles | None:
             continue
         total += status.st_size
         if (generation := generation_of(entry.name)) is not None and entry.is_file():
-            logs.append((generation, entry.path, (status.st_ino, status.st_size, status.st_mtime_ns)))
+            logs.append((generation, entry.path, (inode_of(status), status.st_size, status.st_mtime_ns)))
     if not logs:
         return None
     logs.sort()

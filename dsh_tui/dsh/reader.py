@@ -7,48 +7,19 @@ from functools import cache
 from itertools import chain
 from typing import IO
 
-from msgspec import Struct
-
 from dsh_tui.dsh import events, streams, vocabulary
 from dsh_tui.dsh.codec import ANY, Malformed, decode
+from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.events import Kinds
 from dsh_tui.dsh.frames import LineReader, is_compressed, read_lines
-from dsh_tui.dsh.problems import Problem, note
+from dsh_tui.dsh.home import inode_of
+from dsh_tui.dsh.problems import note
 from dsh_tui.dsh.rows import ENVELOPE, PACKED, Row, canonical, packed_members, parse_header
 
 _MOST_UNKNOWN_NAMES = 8
 _LATEST_HEADER = 4  # an editor may have left a blank line or a comment above it
 _CLOSING_BRACE = ord("}")
 _SKIP, _PACKED, _CHUNK, _SEED = object(), object(), object(), object()
-
-
-class Cursor(Struct, array_like=True):
-    """All that a later read must know of the earlier ones."""
-
-    header: events.Header | None = None
-    offset: int = 0
-    inode: int = 0
-    fingerprint: int = 0
-    resumable: bool = True
-    torn: bool = False
-    lines: int = 0
-    next_seq: int = 0
-    highest_seq: int = -1  # before the latest fall
-    cut: int = 0  # the seq at which a fork's own events begin, until it is reached
-    streamed_at: int = 0  # the time of the last stream fragment, which most readers skip
-    faults: list[Problem] = []
-    unknown: list[str] = []
-
-    def problems(self) -> list[Problem]:
-        found = list(self.faults)
-        if self.header and self.header.format > vocabulary.NEWEST_FORMAT:
-            known = vocabulary.NEWEST_FORMAT
-            note(found, "newer-format", f"newer format {self.header.format} was read as {known}; figures may be wrong")
-        if self.unknown:
-            note(found, "unknown-events", f"unknown event types: {', '.join(self.unknown)}")
-        if self.torn:
-            note(found, "torn", "torn tail: the last write is incomplete")
-        return found
 
 
 def _fingerprint(file: IO[bytes], offset: int) -> int:
@@ -60,7 +31,7 @@ def continues(path: str, cursor: Cursor) -> bool:
     """Whether the file is still the one that the cursor was in, with at most more at its end."""
     with open(path, "rb", buffering=0) as file:
         status = os.fstat(file.fileno())
-        same = cursor.resumable and status.st_ino == cursor.inode and status.st_size >= cursor.offset
+        same = cursor.resumable and inode_of(status) == cursor.inode and status.st_size >= cursor.offset
         return same and _fingerprint(file, cursor.offset) == cursor.fingerprint
 
 
@@ -77,7 +48,7 @@ def read_rows(
             if rows := parser.parse(lines):
                 yield rows
         cursor.offset, cursor.resumable, cursor.torn = source.offset, source.resumable, source.torn
-        cursor.inode, cursor.fingerprint = os.fstat(file.fileno()).st_ino, _fingerprint(file, source.offset)
+        cursor.inode, cursor.fingerprint = inode_of(os.fstat(file.fileno())), _fingerprint(file, source.offset)
 
 
 @cache

@@ -1,7 +1,6 @@
 """DSH's key-value files: its workspaces, schedules and projection cache."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -109,11 +108,6 @@ def edit_workspaces(home: Home, forget: set[str], unhide: set[str], place: dict[
     if (after := codec.dump(document)) != before:
         write_atomically(workspace_file(home), after)
     return letting_go
-
-
-def record_file(storages: Path, session_id: str) -> Path | None:
-    """DSH keeps no record for an id that is not a plain file name."""
-    return storages / RECORDS / f"{session_id}.json" if re.fullmatch(r"[A-Za-z0-9_-]{1,250}", session_id) else None
 
 
 def record_files(storages: Path) -> dict[str, list[Path]]:

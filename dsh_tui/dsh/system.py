@@ -80,6 +80,15 @@ def try_lock(file: IO[bytes]) -> bool:
         return False
 
 
+def share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, and each would keep the megabytes that reading a log took."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with contextlib.suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(-8, 1)  # M_ARENA_MAX
+
+
 def allow_open_files(count: int) -> None:
     """A family is moved with all its locks held, and macOS allows only 256 files by default."""
     if sys.platform != "win32":

@@ -12,7 +12,6 @@ from dsh_tui.dsh import events as e
 from dsh_tui.dsh import streams
 from dsh_tui.dsh.codec import ANY, Json, decode
 
-NEWEST_FORMAT = 4
 Builder = Callable[[bytes], Any]
 
 _EMPTY_LIST = Raw(b"[]")

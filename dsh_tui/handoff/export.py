@@ -13,7 +13,9 @@ from dsh_tui.projection.calls import arguments_of
 from dsh_tui.projection.transcript import Entry
 from dsh_tui.text import inert_json
 
-FORMATS = ("md", "jsonl")
+
+def format_for(file_name: str) -> str:
+    return "jsonl" if file_name.lower().endswith(".jsonl") else "md"
 
 
 def _readable(call: Entry) -> str:

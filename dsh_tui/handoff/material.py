@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from dsh_tui.dsh import events as e
 from dsh_tui.dsh import reader
+from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.rows import Row
 from dsh_tui.handoff import prompts
 from dsh_tui.projection import transcript
@@ -93,7 +94,7 @@ class Material:
         self._subagents: dict[str, str] = {}
         self.open_calls: dict[str, e.ToolCall] = {}
         self.last_deed: Deed | None = None
-        for rows in reader.read_rows(log, reader.Cursor(), _READS):
+        for rows in reader.read_rows(log, Cursor(), _READS):
             for row in rows:
                 self._take(row)
 

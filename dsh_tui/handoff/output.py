@@ -12,6 +12,7 @@ from pathlib import Path
 from dsh_tui.dsh.home import Home, encode_id
 from dsh_tui.errors import Failure, Refused
 from dsh_tui.files import open_private
+from dsh_tui.handoff import secrets
 
 HANDOFF_NAME = "HANDOFF.md"
 
@@ -69,3 +70,12 @@ def write(path: Path, parts: Iterable[bytes]) -> Path | None:
 
 def export_name(session_id: str, format_name: str) -> str:
     return f"{encode_id(session_id)[:100]}.{format_name}"
+
+
+def file_notes(kept: Path | None, masked: int) -> list[str]:
+    notes = [f"The earlier file is kept as {kept}."] if kept else []
+    return [*notes, f"Masked {secrets.describe(masked)}."] if masked else notes
+
+
+def written_note(path: Path, kept: Path | None, masked: int) -> str:
+    return " ".join([f"Wrote {path}.", *file_notes(kept, masked)])

@@ -7,6 +7,7 @@ from dsh_tui import units
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.session import Session
 from dsh_tui.dsh import events, reader
+from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.program import Heartbeat
 from dsh_tui.dsh.rows import Row
 from dsh_tui.dsh.web import Web
@@ -26,7 +27,7 @@ class TurnFailed(Failure):
 class WebTurn:
     def __init__(self, catalog: Catalog, web: Web, session: Session) -> None:
         self._catalog, self._web, self._session = catalog, web, session
-        self._log, self._cursor = "", reader.Cursor()
+        self._log, self._cursor = "", Cursor()
         self._request_id, self._asked = "", 0
         self._begun = False
         self._end: events.TurnEnd | None = None
@@ -84,7 +85,7 @@ class WebTurn:
             raise TurnFailed("the session has gone")
         log = current.files.log
         if log != self._log or not reader.continues(log, self._cursor):  # DSH may convert it on loading
-            self._log, self._cursor, self._begun = log, reader.Cursor(), False
+            self._log, self._cursor, self._begun = log, Cursor(), False
         for rows in reader.read_rows(log, self._cursor, _READS):
             for row in rows:
                 self._take(row)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from dsh_tui.files import write_atomically
 from dsh_tui.settings.file import written
-from dsh_tui.settings.schema import HIDDEN, SETTINGS, BadSettings, Check, find, parse, without_token
+from dsh_tui.settings.schema import SETTINGS, BadSettings, Check, find, parse
+from dsh_tui.text import HIDDEN, without_token
 
 
 def presentable(key: str, value: object) -> object:

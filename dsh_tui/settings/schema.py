@@ -1,7 +1,6 @@
 """Every setting, declared once, and the check of a set of values against them."""
 
 import os
-import re
 from collections.abc import Callable
 from datetime import date
 from typing import NamedTuple
@@ -12,9 +11,9 @@ from msgspec import Struct
 from dsh_tui.errors import Failure
 from dsh_tui.settings import values
 from dsh_tui.settings.values import Price
+from dsh_tui.text import without_token
 
 URL_VARIABLE = "DSH_TUI_WEB_URL"
-HIDDEN = "(hidden)"
 
 
 class BadSettings(Failure):
@@ -128,11 +127,6 @@ def _unknown(key: str) -> BadSettings:
     close = difflib.get_close_matches(key.rpartition(".")[2].lower(), by_name, 1)
     hint = f"did you mean {by_name[close[0]]}?" if close else "`dsh-tui config` lists them"
     return BadSettings(f"{without_token(key)} is not a setting; {hint}")
-
-
-def without_token(text: str) -> str:
-    """The URL stays secret even where it was pasted into the wrong place."""
-    return re.sub(r"(?<=[?&]token=)[^\s\"']+", HIDDEN, text)
 
 
 def parse(written: dict[str, object]) -> Settings:

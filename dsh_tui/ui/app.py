@@ -1,6 +1,7 @@
 """The app: it wires the model to the views, and keys to actions."""
 
 import contextlib
+import gc
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -195,10 +196,18 @@ class DshApp(App[str]):
         started, self._update_due = time.thread_time(), False
         if self.model.adopt():
             self.apply_look(self.model.settings.current.theme)
+        if not (self.model.snapshot.scanning or self.model.painted.is_set()):
+            self.call_after_refresh(self._first_painted)
         self.alerts.update()
         self.view.update()
         self.redraw()
         self._next_update = time.monotonic() + min(1.0, _REST * (time.thread_time() - started))
+
+    def _first_painted(self) -> None:
+        self.model.painted.set()
+        gc.freeze()  # or each full collection would walk all that was imported, and hold up a key
+        self.view.update()
+        self.redraw()
 
     def progressed(self) -> None:
         self._keys.redraw()

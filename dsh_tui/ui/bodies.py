@@ -133,9 +133,8 @@ class Table(Body, Generic[T]):
         if not self.rows:
             self.marked_lines = ()
             return notice(self.empty(), width, height)
-        arranged = arrange(
-            [each._replace(shed=0) if each.title == self.sorted_by != "" else each for each in self.columns], width
-        )
+        always = self.sorted_by or None
+        arranged = arrange([each._replace(shed=0) if each.title == always else each for each in self.columns], width)
         known = self._drawn if arranged == self._arranged else {}
         visible = range(self._top, min(len(self.rows), self._top + room))
         drawn = [known.get(id(row)) or (row, table_row(arranged, row)) for row in map(self.rows.__getitem__, visible)]

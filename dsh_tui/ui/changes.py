@@ -1,9 +1,8 @@
 """Changes ordered by key: plan, ask in proportion, execute, and say how to reverse it. Each runs as one job."""
 
 import queue
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dsh_tui import units
@@ -172,7 +171,7 @@ class Changes:
         from dsh_tui.cleanup.vacuum import plan_vacuum
 
         self._executor.check_records(guards.snapshot)
-        with locks.scratch(self._executor.store) as scratch:
+        with locks.scratch(self._executor.store, waiting=job.progress("Waiting")) as scratch:
             plan = plan_vacuum(self._model.catalog, guards, sessions, named, scratch, job.progress("Folding"))
             self.execute(job, plan, confirm=True)
 
@@ -181,7 +180,7 @@ class Changes:
 
     def vacuum_all(self) -> None:
         def work(job: Job, guards: Guards) -> None:
-            self._vacuum(job, guards, [*guards.snapshot.live.values(), *guards.snapshot.archived.values()], named=False)
+            self._vacuum(job, guards, guards.snapshot.all, named=False)
 
         self._start("vacuum", work)
 
@@ -213,37 +212,8 @@ class Changes:
 
         def work(job: Job, guards: Guards) -> None:
             job.tell("Preparing the repair")
-            with locks.scratch(self._executor.store) as scratch:
+            with locks.scratch(self._executor.store, waiting=job.progress("Waiting")) as scratch:
                 self.execute(job, plan_repair(guards, choices, scratch), confirm)
             job.post(then)
 
         self._start("repair", work)
-
-    def export(self, session: Session) -> None:
-        from dsh_tui.handoff import output
-        from dsh_tui.handoff.export import Export
-
-        def write(path: Path, job: Job) -> None:
-            export = Export(session, "jsonl" if path.suffix == ".jsonl" else "md")
-
-            def parts() -> Iterator[bytes]:
-                for part in export:
-                    job.tell("Exporting")
-                    yield part
-
-            kept = output.write(path, parts())
-            job.post(partial(self._app.tell, written_note(path, kept, export.masked)))
-
-        def chosen(name: str | None) -> None:
-            if name and name.strip():
-                self._model.run(
-                    "export", partial(write, output.destination(self._model.catalog.home, None, name.strip(), usual))
-                )
-
-        usual = output.export_name(session.id, "md")
-        self._app.prompt("Export to (.md or .jsonl)", usual, chosen)
-
-
-def written_note(path: Path, kept: Path | None, masked: int) -> str:
-    notes = [f"Wrote {path}.", f"The earlier file is kept as {kept.name}." if kept else ""]
-    return " ".join(filter(None, [*notes, f"Masked {plural(masked, 'likely secret')}." if masked else ""]))

@@ -106,7 +106,7 @@ class Detail(Panel):
 
     def _overview(self, width: int, height: int) -> list[Line]:
         if self.session is None:
-            return notice("No session is selected.", width, height)
+            return []
         return pages.overview(self._subject(self.session), self._charts, self._plotter, width, height)
 
     def _trends(self, width: int, height: int) -> list[Line]:
@@ -130,6 +130,7 @@ class Detail(Panel):
         if (session and session.files.log) != (earlier and earlier.files.log):
             self._reading = reading.Reading(session.files.log) if session else None
             self._view, self._error, self._arrival, self._matches = None, "", None, []
+            # The charts stay for the moment that the new ones take, which spares the terminal a blank in between.
             self._steps.show([], follow=False)
             self.reader.reset()
         elif session and earlier and session.files.stamp == earlier.files.stamp:
@@ -154,7 +155,7 @@ class Detail(Panel):
 
     def _fail(self, source: reading.Reading, error: str) -> None:
         if source is self._reading:
-            self._error = error
+            self._error, self._charts = error, []
             self.redraw()
 
     def _take(self, source: reading.Reading, view: reading.View, charts: list[Chart]) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from dsh_tui import settings, units
 from dsh_tui.catalog.catalog import Catalog
+from dsh_tui.dsh import system
 from dsh_tui.dsh.home import Home, locate
 from dsh_tui.errors import Failure
 from dsh_tui.ui.app import DshApp
@@ -37,6 +38,7 @@ def _run(model: Model) -> str | None:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), partial(_leave, app))
+    system.share_one_heap()
     sys.setswitchinterval(0.001)  # a key should not wait long for a thread that is parsing
     print(end=_SAVE_TITLE, flush=True)
     try:

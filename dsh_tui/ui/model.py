@@ -12,6 +12,7 @@ from dsh_tui.catalog.alerts import Alert, Alerts
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.monitor import Monitor
 from dsh_tui.catalog.prices import PriceBook
+from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.display.actions import Keymap
 from dsh_tui.display.appearance import check_appearance
 from dsh_tui.errors import Cancelled, Failure, describe
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_WARM_SCAN_SECONDS = 0.12  # one paint with the rows is quicker than an empty one first
 _FIRST_PAINT_SECONDS = 0.5  # what the list does not need is loaded after this
 
 
@@ -81,8 +83,9 @@ class Model:
         self.keymap = Keymap(self.settings.current.keys)
         self.snapshot = catalog.snapshot
         self._caretaker: Caretaker | None = None
-        self.monitor = Monitor(catalog, self.settings, lambda snapshot: self._wake(), self._tick)
+        self.monitor = Monitor(catalog, self.settings, self._published, self._tick)
         self.stop = self.monitor.stop
+        self.painted, self._has_rows = threading.Event(), threading.Event()
         self.jobs: list[Job] = []
         self.pending = self.backup_bytes = 0
         self.companions: list[Callable[[], None]] = []  # more that runs for as long as the app does
@@ -125,6 +128,7 @@ class Model:
             self.spawn("companion", companion)
         if not self.read_only:
             self.spawn("caretaker", self._take_care)
+        self._has_rows.wait(_WARM_SCAN_SECONDS)
 
     def _take_care(self) -> None:
         if not self.stop.wait(_FIRST_PAINT_SECONDS):
@@ -179,6 +183,13 @@ class Model:
         self._adopted, self.keymap = self.settings.current, Keymap(self.settings.current.keys)
         self.__dict__.pop("prices", None)
         return True
+
+    def _published(self, snapshot: Snapshot) -> None:
+        self._has_rows.set()
+        self._wake()
+        if not snapshot.scanning:  # what the monitor does next would compete with the first paint
+            self.painted.wait(_FIRST_PAINT_SECONDS)
+            self.painted.set()
 
     def _wake(self) -> None:
         if not self._awake:  # snapshots that come faster than they are shown are passed over

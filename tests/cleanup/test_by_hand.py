@@ -296,3 +296,36 @@ def test_a_dsh_web_that_is_gone_stops_nothing_and_its_token_is_never_shown(home,
     assert status == 0
     assert "cannot be reached" in out and "Reload DSH's page" in out
     assert "hunter2" not in out + err + str(tree(home.root))
+
+
+def test_an_undo_that_was_cut_short_is_finished_by_the_next(home, monkeypatch):
+    for name in "abc":
+        home.session(name)
+    home.run("pin", "a")
+    home.run("archive", "b", "c")
+
+    def interrupt_after_one(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("dsh_tui.cli.terminal.Terminal.progress", lambda self, doing: interrupt_after_one)
+        assert home.run("undo")[0] == 130
+    assert len(home.listed()) == 2
+    home.json("undo")
+    assert len(home.listed()) == 3 and home.listed()["a"]["pinned"]
+
+
+def test_a_sessions_directory_that_is_a_link_still_stands_for_its_home(home, tmp_path):
+    home.session("a", age=10**10)
+    home.run("pin", "a")
+    home.sessions.rename(tmp_path / "store")
+    home.sessions.symlink_to(tmp_path / "store")
+    home.root = home.sessions
+    assert home.json("prune")["done"] == [] and home.listed()["a"]["pinned"]
+
+
+@pytest.mark.parametrize("mode", [[], ["--json"]])
+def test_no_error_repeats_the_web_token(home, mode):
+    status, out, err = home.run("config", "dsh.url", "dsh", "web:", "http://127.0.0.1:1/?token=hush", *mode)
+    assert status == 2 and "hush" not in out + err

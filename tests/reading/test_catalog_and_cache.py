@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from dsh_tui import workers
-from dsh_tui.catalog import cache, records
+from dsh_tui.catalog import cache
 from dsh_tui.dsh import frames, reader
 from dsh_tui.dsh import home as layout
 from tests.reading.logs import PER_REQUEST, SPENT
@@ -182,7 +182,7 @@ def test_what_cannot_be_read_is_named_until_it_can(home, monkeypatch, depth):
 def test_a_log_that_breaks_the_fold_harms_no_other(home, monkeypatch):
     bad, read_rows = str(home.session("bad").path), reader.read_rows
     home.session("good")
-    monkeypatch.setattr(records.reader, "read_rows", lambda log, *rest: 1 / 0 if log == bad else read_rows(log, *rest))
+    monkeypatch.setattr(reader, "read_rows", lambda log, *rest: 1 / 0 if log == bad else read_rows(log, *rest))
     snapshot = home.catalog().refresh()
     assert (totals(snapshot), [each.path for each in snapshot.skipped]) == ({"good": 1}, [bad])
 

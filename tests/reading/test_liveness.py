@@ -172,3 +172,11 @@ def test_running_out_of_watches_falls_back_to_sweeping(home, monkeypatch):
         writer.exchange("More", "Done", SPENT)
         home.session("b")
         until(lambda: turns() == {"a": 2, "b": 1})
+
+
+def test_where_no_lock_can_be_seen_a_running_dsh_stands_in_for_it(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(system, "CAN_LOCK", False)
+    with dsh(tmp_path / "program", home.root, "0.2.1"):
+        working(home)
+        assert state(home) == ("running", "thinking")
+    assert state(home) == ("crashed", None)

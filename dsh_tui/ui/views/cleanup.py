@@ -9,7 +9,7 @@ from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cleanup import rules
 from dsh_tui.cleanup.guards import Guards
 from dsh_tui.cleanup.plan import Item, Plan, Subject
-from dsh_tui.cleanup.records import plan_drop_records
+from dsh_tui.cleanup.stale_records import plan_drop_records
 from dsh_tui.display.lines import Column, Line, fit, wrap
 from dsh_tui.dsh.storages import cache_bytes
 from dsh_tui.files import tree_size
@@ -95,8 +95,8 @@ class CleanupView(View):
         return self._survey.plans.get(self._tab) if self._survey else None
 
     def _goes(self, row: _Row) -> bool:
-        """Being large is no fault, so those rows begin unticked."""
-        return bool(row.subjects) and (row.id in self._toggled[self._tab]) == (self._tab == "largest")
+        begins_ticked = self._tab != "largest"  # being large is no fault
+        return bool(row.subjects) and (not begins_ticked if row.id in self._toggled[self._tab] else begins_ticked)
 
     def _verdict(self, row: _Row) -> Line:
         return [("stays", "fair") if not row.subjects else ("[✓]", "accent") if self._goes(row) else ("[ ]", "muted")]

@@ -12,6 +12,7 @@ from dsh_tui.text import plural
 from dsh_tui.ui.bodies import Page, Table
 from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.dialog import Question
+from dsh_tui.ui.exporting import export
 from dsh_tui.ui.model import Job
 from dsh_tui.ui.views.base import View
 
@@ -141,7 +142,7 @@ class DoctorView(View):
 
     def do_export(self) -> None:
         if session := self._session():
-            self.host.changes.export(session)
+            export(self.host, session)
 
     def do_handoff(self) -> None:
         if session := self._session():

@@ -17,7 +17,6 @@ from dsh_tui.handoff import agent, document, output
 from dsh_tui.text import clean_keeping_tabs, plural
 from dsh_tui.ui.bodies import Page, notice
 from dsh_tui.ui.canvas import Panel
-from dsh_tui.ui.changes import written_note
 from dsh_tui.ui.dialog import Question
 from dsh_tui.ui.model import Job, Latest
 from dsh_tui.ui.views.base import View
@@ -61,6 +60,7 @@ class HandoffView(View):
         super().__init__(host, panel)
         panel.caption = self._caption
         self._draft: _Draft | None = None
+        self._wanted: Session | None = None
         self._worker = Latest(self.model, "handoff")
 
     def _caption(self) -> Line:
@@ -78,10 +78,11 @@ class HandoffView(View):
 
     def open(self, session: Session) -> None:
         def take(draft: _Draft) -> None:
-            self._draft = draft
-            self.host.redraw()
+            if draft.session is self._wanted:
+                self._draft = draft
+                self.host.redraw()
 
-        self._draft, self._page.top = None, 0
+        self._draft, self._wanted, self._page.top = None, session, 0
         self._worker.request(lambda: _Draft(session, document.build(session)), take)
 
     def hints(self) -> dict[str, str]:
@@ -113,7 +114,7 @@ class HandoffView(View):
     def _write(self, draft: _Draft, path: Path, job: Job) -> None:
         if draft.path != path or not path.exists():
             kept, draft.path = output.write(path, [draft.text.encode()]), path
-            job.post(partial(self.host.tell, written_note(path, kept, draft.masked)))
+            job.post(partial(self.host.tell, output.written_note(path, kept, draft.masked)))
 
     def _reload(self, draft: _Draft, path: Path, source: str) -> None:
         draft.text, draft.path, draft.source = path.read_text("utf-8", "replace"), path, source
@@ -170,7 +171,7 @@ class HandoffView(View):
                 return
             self._reload(draft, path, "by the agent")
             draft.masked = written.masked
-            job.post(partial(self.host.tell, written_note(path, written.kept, written.masked)))
+            job.post(partial(self.host.tell, output.written_note(path, written.kept, written.masked)))
 
         self._with_place(work)
 

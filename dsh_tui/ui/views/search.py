@@ -80,7 +80,7 @@ class SearchView(View):
     def _work(self, query: Query, job: Job) -> None:
         catalog, progress = self.model.catalog, job.progress("Searching")
         snapshot = catalog.refresh() if catalog.snapshot.scanning else catalog.snapshot
-        sessions, shown = [*snapshot.live.values(), *snapshot.archived.values()], 0.0
+        sessions, shown = snapshot.all, 0.0
         hits: list[_Hit] = []
         with closing(search(sessions, query, progress)) as results:
             for found in results:

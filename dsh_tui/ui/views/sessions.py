@@ -127,7 +127,8 @@ class ListView(View):
         self._arrange(self.host.size.width)
 
     def _show_detail(self) -> None:
-        self.detail.show(self.current if self.detail.display else None)
+        if self.model.painted.is_set() or self.model.snapshot.scanning:  # the list is painted first
+            self.detail.show(self.current if self.detail.display else None)
 
     def _moved(self) -> None:
         """The list is painted first. While a key repeats, the detail waits for the cursor to rest."""
@@ -312,8 +313,10 @@ class ListView(View):
         self.host.changes.vacuum(self.targets())
 
     def do_export(self) -> None:
+        from dsh_tui.ui.exporting import export
+
         if self.current:
-            self.host.changes.export(self.current)
+            export(self.host, self.current)
 
     def do_handoff(self) -> None:
         if self.current:
