@@ -9,13 +9,13 @@ from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.events import Header
 from dsh_tui.dsh.home import Stamp
 from dsh_tui.errors import describe
-from dsh_tui.projection import summary
+from dsh_tui.projection.summary import READS, Summary, cheapest_pieces
 
 
 class Record(Struct, array_like=True, gc=False):
     stamp: Stamp
     cursor: Cursor
-    summary: summary.Summary
+    summary: Summary
     error: str = ""
 
 
@@ -23,7 +23,7 @@ decode = msgspec.msgpack.Decoder(Record).decode
 encode = msgspec.msgpack.encode
 
 
-def last_active_of(header: Header, cursor: Cursor, figures: summary.Summary) -> int:
+def last_active_of(header: Header, cursor: Cursor, figures: Summary) -> int:
     return max(header.created, figures.last_active, cursor.streamed_at)
 
 
@@ -47,11 +47,11 @@ def fold(job: Job) -> bytes:
     try:
         record = decode(job.earlier) if job.earlier else None
         if record is None or not reader.continues(job.log, record.cursor):
-            record = Record(job.stamp, Cursor(), summary.Summary())
-        for rows in summary.cheapest_pieces(reader.read_rows(job.log, record.cursor, summary.READS)):
+            record = Record(job.stamp, Cursor(), Summary())
+        for rows in cheapest_pieces(reader.read_rows(job.log, record.cursor, READS)):
             record.summary.feed(rows)
         record.stamp = job.stamp
         return encode(record)
     except Exception as error:  # no log may harm the others
         cause = (isinstance(error, OSError) and error.strerror) or describe(error)
-        return encode(Record(job.stamp, Cursor(), summary.Summary(), cause))
+        return encode(Record(job.stamp, Cursor(), Summary(), cause))
