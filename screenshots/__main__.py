@@ -34,7 +34,7 @@ def main() -> None:
                     terminal.drain(0.4)
                 terminal.expect(ready)
                 terminal.drain(0.8)
-                picture(terminal.screen).quantize(256).save(Path(__file__).with_name(f"{name}.png"), optimize=True)
+                picture(terminal.screen).save(Path(__file__).with_name(f"{name}.png"), optimize=True)
 
 
 if __name__ == "__main__":

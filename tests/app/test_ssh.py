@@ -146,8 +146,14 @@ def test_a_dropped_connection_loses_nothing_and_leaves_no_process(home, server, 
             terminal.drain(0.4)
             terminal.send("y")
         under_way = "dsh-tui/archive/*" if "prune" in how else "dsh-tui/work/*/*.zstd"
-        wait_for(lambda: terminal.read(0) >= 0 and any(home.root.glob(under_way)))
-        remote = psutil.Process(server.process.pid).children(recursive=True)
+        remote = set()
+
+        def is_under_way():
+            terminal.read(0)
+            remote.update(psutil.Process(server.process.pid).children(recursive=True))
+            return any(home.root.glob(under_way))
+
+        wait_for(is_under_way)
         terminal.process.kill()
     wait_for(lambda: not any(map(is_running, remote)))
     assert remote and not (home.root / "dsh-tui/intent.json").exists() and not any(home.root.glob("dsh-tui/work/*"))
