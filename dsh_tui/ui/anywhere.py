@@ -35,7 +35,6 @@ class Anywhere:
     def do_theme(self) -> None:
         names = list(theme_files(self._model.settings.path))
         name = names[(names.index(self._app.theme_name) + 1) % len(names) if self._app.theme_name in names else 0]
-        self._app.theme_name = name  # so that a broken theme file can be stepped over
         self._app.apply_look(name)
         if not self._model.read_only:
             self._app.set_setting("display.theme", name)

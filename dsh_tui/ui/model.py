@@ -92,7 +92,7 @@ class Model:
         self._alerts = Alerts(units.now())
         self._adopted = self.settings.current
         self._standing: tuple[object, ...] = ()
-        self._awake, self._stocked_at = False, 0
+        self._awake, self._stocked_at = False, -1
         self._threads: list[threading.Thread] = []
 
     @cached_property
@@ -135,7 +135,6 @@ class Model:
             from dsh_tui.cleanup.caretaker import Caretaker
 
             self._caretaker = Caretaker(self.executor, False, self._report)
-            self._take_stock()
             self._caretaker.run(self.stop)
 
     def close(self) -> None:
