@@ -4,7 +4,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, compress
 from typing import IO
 
 from dsh_tui.dsh import events, streams, vocabulary
@@ -14,7 +14,8 @@ from dsh_tui.dsh.events import Kinds
 from dsh_tui.dsh.frames import LineReader, is_compressed, read_lines
 from dsh_tui.dsh.home import inode_of
 from dsh_tui.dsh.problems import note
-from dsh_tui.dsh.rows import ENVELOPE, PACKED, Row, canonical, packed_members, parse_header
+from dsh_tui.dsh.rows import ENVELOPE, Row, canonical, packed_members, parse_header
+from dsh_tui.dsh.skimming import skim
 
 _MOST_UNKNOWN_NAMES = 8
 _LATEST_HEADER = 4  # an editor may have left a blank line or a comment above it
@@ -84,13 +85,10 @@ class _Parser:
         keep, match, route_of = rows.append, ENVELOPE.match, _routes(self._wanted).get
         fragments, samples = events.Fragment in self._wanted, events.Sample in self._wanted
         expected, highest, streamed_at = cursor.next_seq, cursor.highest_seq, None
-        match_packed = PACKED.match if cursor.header and cursor.header.format < 2 and not fragments else None
-        for number, line in enumerate(lines, cursor.lines):
-            if match_packed and (found := match_packed(line)):
-                digits, time, steps = found.groups()
-                if int(digits) == expected > highest and line[-2] == _CLOSING_BRACE:  # nothing to report or to keep
-                    expected, streamed_at = expected + steps.count(b",") + 2, time
-                    continue
+        has_streams = cursor.header and cursor.header.format < 2
+        needed = skim(lines, expected) if has_streams and not fragments and expected > highest else None
+        numbered, in_order = enumerate(lines, cursor.lines), needed is not None
+        for number, line in compress(numbered, needed) if needed else numbered:
             found = match(line)
             if found is None or line[-2] != _CLOSING_BRACE:
                 line = self._respell(line, number)
@@ -98,7 +96,7 @@ class _Parser:
                     continue
             name, digits, time = found.groups()
             seq = int(digits)
-            if seq != expected or seq <= highest:
+            if not in_order and (seq != expected or seq <= highest):
                 if self._is_repeat(seq, expected, number):
                     continue
                 highest = cursor.highest_seq

@@ -9,13 +9,8 @@ from msgspec import Meta, Struct
 from dsh_tui.dsh import events, vocabulary
 from dsh_tui.dsh.codec import ANY, Malformed, decode
 
-ENVELOPE = re.compile(rb'\{"type":"([^"\\]{1,200})","seq0?":([0-9]{1,15}),"time0?":([0-9]{1,14}),"data":')
+ENVELOPE = re.compile(rb'\{"type":"([^"\\]{1,200}+)","seq0?+":([0-9]{1,15}+),"time0?+":([0-9]{1,14}+),"data":')
 """How DSH begins every event. `canonical` brings other spellings to it."""
-PACKED = re.compile(
-    rb'\{"type":"(?:reasoning|tool-call|text)-chunks","seq0":([0-9]{1,15}),"time0":([0-9]{1,14}),"data":'
-    rb'[^\[]*(?<="dt":)\[([^\]]+)'
-)
-"""The usual packed row, with its time steps. In format 0 these are most of all rows."""
 
 _SHAPE_ERRORS = (
     ValueError, msgspec.ValidationError, LookupError, TypeError, AttributeError, RecursionError, OverflowError,

@@ -15,7 +15,7 @@ from dsh_tui.catalog.query import Filter
 from dsh_tui.catalog.reading import Reading
 from dsh_tui.catalog.usage import parse_period
 from dsh_tui.display import contract
-from dsh_tui.dsh import frames
+from dsh_tui.dsh import frames, reader, skimming
 from dsh_tui.dsh.home import stamp_of
 from dsh_tui.errors import BadUsage
 from dsh_tui.settings import DEFAULTS
@@ -71,6 +71,43 @@ def test_the_size_of_a_read_changes_nothing(home, monkeypatch, seed):
     monkeypatch.setattr(frames, "_READ_BYTES", rng.choice([50, 700, 5000]))
     monkeypatch.setattr(frames, "_TEXT_BYTES", rng.choice([100, 3000, 1 << 20]))
     assert (folded(path), viewed(Reading(str(path)))) == (whole, view)
+
+
+def paced_stream(rng, seq):
+    """Rows of format 0 as a slow model leaves them, and some that are longer than a skim looks."""
+    for number in range(rng.randrange(2, 700)):
+        steps, at = rng.choice([0, 0, 2, 15, 15, 15, 90, 400]), {"turn": 1, "step": 1}
+        if steps:
+            data = at | {"index": 0, "dt": rng.choices([0, 7, -1, 120], k=steps), "texts": ["],"] * (steps + 1)}
+            yield {"type": rng.choice(["text-chunks", "reasoning-chunks"]), "seq0": seq, "time0": number, "data": data}
+        else:
+            chunk = rng.choice([{"type": "text-delta", "text": "a"}, {"type": "usage", "usage": {"inputTokens": seq}}])
+            yield {"type": "assistant/chunk", "seq": seq, "time": number, "data": at | {"chunk": chunk}}
+        seq += steps + 1
+
+
+@each_seed
+@pytest.mark.parametrize("fault", ["none", "lost", "repeated", "swapped", "renumbered", "cut short"])
+def test_skimming_a_stream_finds_all_that_reading_each_row_finds(home, monkeypatch, seed, fault):
+    rng = random.Random(seed)
+    writer = home.session("a", format=0)
+    lines = [msgspec.json.encode(row) + b"\n" for row in paced_stream(rng, writer.seq)]
+    assert skimming.skim(lines, writer.seq).count(True) <= sum(b'"usage"' in line for line in lines) + 1
+    at = rng.randrange(len(lines) - 1)
+    first, second = lines[at : at + 2]
+    lines[at : at + 2] = {
+        "none": [first, second],
+        "lost": [second],
+        "repeated": [first, first, second],
+        "swapped": [second, first],
+        "renumbered": [first.replace(b',"time', b'1,"time', 1), second],
+        "cut short": [first[:-4] + b"\n", second],
+    }[fault]
+    append(writer.path, frame(b"".join(lines)))
+    skimmed = folded(writer.path)
+    monkeypatch.setattr(reader, "skim", lambda lines, first_seq: None)
+    assert skimmed == folded(writer.path)
+    assert bool(skimmed.cursor.problems()) == (fault != "none")
 
 
 def damage_bytes(path, rng):
