@@ -100,6 +100,7 @@ class Terminal:
 
     def expect(self, text, seconds=30):
         self.until(lambda: text in self.text, seconds)
+        self.drain(0.03)  # the rest of the same paint
 
     def wait(self, seconds=20):
         self.until(lambda: self.process.poll() is not None, seconds)

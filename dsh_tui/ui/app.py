@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App, ComposeResult
-from textual.driver import Driver
 from textual.filter import LineFilter
 from textual.message import Message
 from textual.notifications import SeverityLevel
+from textual.screen import Screen
 from textual.widget import Widget
 
 from dsh_tui import settings, units
@@ -33,7 +33,7 @@ from dsh_tui.ui.model import Model
 from dsh_tui.ui.paint import AsciiOnly, Paint
 from dsh_tui.ui.views.base import View
 from dsh_tui.ui.views.sessions import ListView
-from dsh_tui.ui.wire import thrifty
+from dsh_tui.ui.wire import Mirror, ThinnedUpdate
 
 if TYPE_CHECKING:
     from dsh_tui.cleanup.plan import Outcome
@@ -71,6 +71,7 @@ class DshApp(App[str]):
         self._next_update = self._ticked = 0.0
         self._update_due = self._listening = False
         self._look: object = None
+        self._mirror = Mirror()
         self.apply_look(model.settings.current.theme)
 
     def compose(self) -> ComposeResult:
@@ -105,8 +106,9 @@ class DshApp(App[str]):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *[_ASCII_ONLY] * (self.glyphs == "ascii")]
 
-    def get_driver_class(self) -> type[Driver]:
-        return thrifty(super().get_driver_class())
+    def _display(self, screen: Screen[Any], renderable: Any) -> None:
+        thinned: Any = renderable and ThinnedUpdate(renderable, self._mirror)
+        super()._display(screen, thinned)
 
     def write(self, codes: str) -> None:
         if self._driver:

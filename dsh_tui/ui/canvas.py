@@ -1,7 +1,7 @@
 """Widgets that are drawn as styled lines, and that send the terminal only what changed."""
 
 from collections.abc import Callable, Sequence
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 from typing import TYPE_CHECKING, cast
 
 from textual import events
@@ -14,12 +14,6 @@ from dsh_tui.ui.bodies import Body
 
 if TYPE_CHECKING:
     from dsh_tui.ui.app import DshApp
-
-
-def _shared_end(old: Line, new: Line) -> int:
-    """Textual repaints a line from the widget's left edge, so only an unchanged end can be spared."""
-    same = takewhile(lambda pair: pair[0] == pair[1], zip(reversed(old), reversed(new), strict=False))
-    return width_of([span for span, _ in same])
 
 
 class Canvas(Widget):
@@ -50,7 +44,7 @@ class Canvas(Widget):
             return
         blank: Line = []
         pairs = enumerate(zip_longest(old, self._lines, fillvalue=blank))
-        regions = [Region(0, y, width - _shared_end(was, now), 1) for y, (was, now) in pairs if was != now]
+        regions = [Region(0, y, width, 1) for y, (was, now) in pairs if was != now]
         if regions:
             self.refresh(*regions)
 

@@ -11,7 +11,8 @@ from textual.color import Color
 from dsh_tui.demo.writer import Call, LogWriter, usage
 from dsh_tui.display.actions import ACTIONS, GROUPS
 from dsh_tui.display.appearance import load_palette, theme_files
-from dsh_tui.ui.wire import squeeze
+from dsh_tui.display.lines import cells
+from dsh_tui.ui.wire import Mirror
 from dsh_tui.units import DAY, HOUR
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -195,19 +196,28 @@ def test_no_key_has_two_actions():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_squeezed_output_paints_the_same_picture(seed):
-    rng = random.Random(seed)
-    styles = [
-        f"{a}{f};{b}"
-        for a in ("", "1;", "1;7;", "7;", "4;")
-        for f in ("38;2;1;2;3", "38;5;9", "39")
-        for b in ("48;2;9;9;9", "49")
-    ]
-    parts = [f"\x1b[{style}mab\x1b[0m" for style in (*styles, "1", "31")] + ["plain", "\x1b[3;4H", "\r\n"]
-    output = "".join(rng.choices(parts, k=60))
+def test_sending_only_the_changes_paints_the_same_picture(seed):
+    rng, mirror = random.Random(seed), Mirror()
+    colours = [f"{text};{ground}" for text in ("38;2;1;2;3", "38;5;9", "39") for ground in ("48;2;9;9;9", "49")]
+    styles = ["", "1", "31", *(attributes + each for attributes in ("", "1;", "1;7;", "7;", "4;") for each in colours)]
+    texts = ["ab", "abab", "a b", " ", "     ", "a   b", "  a", "日志", "e\u0301"]
 
-    def picture(text):
-        pyte.Stream(screen := pyte.Screen(40, 10)).feed(text)
-        return [[screen.buffer[y][x] for x in range(40)] for y in range(10)], screen.cursor.attrs
+    def run():
+        style, text = rng.choice(styles), rng.choice(texts)
+        return f"\x1b[{style}m{text}\x1b[0m" if style else text
 
-    assert picture(squeeze(output)) == picture(output) and len(squeeze(output)) < len(output)
+    def picture(screen):
+        """A space shows only its background, unless it is reversed or underlined."""
+        rows = ([screen.buffer[y][x] for x in range(screen.columns)] for y in range(screen.lines))
+        return [[c.bg if c.data == " " and not (c.reverse or c.underscore) else c for c in row] for row in rows]
+
+    whole, thinned = pyte.Screen(50, 4), pyte.Screen(50, 4)
+    lines = [[run() for _ in range(8)] for _ in range(4)]
+    for _ in range(40):
+        rng.choice(lines)[rng.randrange(8)] = run()
+        padded = ["".join(line) + " " * (50 - cells(re.sub(r"\x1b.*?m", "", "".join(line)))) for line in lines]
+        output = "\n".join(f"\x1b[{y};1H{line}" for y, line in enumerate(padded, 1))
+        pyte.Stream(whole).feed(output)
+        pyte.Stream(thinned).feed(mirror.changes(output))
+        assert picture(thinned) == picture(whole) and thinned.cursor.attrs == whole.cursor.attrs
+        assert mirror.changes(output) == ""

@@ -101,7 +101,7 @@ def test_skimming_a_stream_finds_all_that_reading_each_row_finds(home, monkeypat
         "repeated": [first, first, second],
         "swapped": [second, first],
         "renumbered": [first.replace(b',"time', b'1,"time', 1), second],
-        "cut short": [first[:-4] + b"\n", second],
+        "cut short": [first.rstrip(b"}\n") + b"\n", second],
     }[fault]
     append(writer.path, frame(b"".join(lines)))
     skimmed = folded(writer.path)
