@@ -1,13 +1,11 @@
 """When a session needs its user: worked out from events, once per occurrence."""
 
 from collections.abc import Iterator
-from itertools import chain, compress, repeat
-from operator import is_not
 from typing import NamedTuple
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
-from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.catalog.snapshot import Snapshot, changed_since
 from dsh_tui.projection.health import HANDOFF_BELOW
 from dsh_tui.projection.state import LIVE
 
@@ -20,12 +18,6 @@ class Alert(NamedTuple):
     message: str
     time: int
     session: Session
-
-
-def _changed(old: dict[str, Session], new: dict[str, Session]) -> list[Session]:
-    """The catalog keeps its order, so a match by position spares thousands of look-ups on every write."""
-    moved = compress(new.values(), map(is_not, new.values(), chain(old.values(), repeat(None))))
-    return [each for each in moved if old.get(each.key) is not each]
 
 
 class Alerts:
@@ -43,7 +35,7 @@ class Alerts:
         found: list[Alert] = []
         if snapshot.live is not self._seen:
             first, seen = self._seen is None, self._seen or {}
-            changed = _changed(seen, snapshot.live)
+            changed = changed_since(seen, snapshot.live)
             for session in changed:
                 found += self._occurrences(session, seen.get(session.key), first, long_turn)
             self._seen = snapshot.live

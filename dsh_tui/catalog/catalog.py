@@ -277,6 +277,7 @@ class Catalog:
             scanning,
         )
         if live is not old.live or archived is not old.archived or snapshot != old:
+            snapshot.inherit(old)
             self.snapshot = snapshot
         return self.snapshot
 

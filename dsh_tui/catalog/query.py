@@ -3,7 +3,8 @@
 import operator
 import re
 from collections.abc import Callable, Sequence
-from typing import get_args
+from itertools import compress
+from typing import TypeVar, get_args
 
 from dsh_tui import units
 from dsh_tui.catalog.session import KINDS, Session
@@ -11,6 +12,7 @@ from dsh_tui.catalog.snapshot import Families
 from dsh_tui.errors import BadUsage
 from dsh_tui.projection import health, state
 
+T = TypeVar("T")
 Test = Callable[[Session], bool]
 
 _LONGEST = 2000
@@ -70,10 +72,11 @@ class Filter:
         terms = [term for term in _TERM.finditer(_tightened(text)) if term[0]]
         self._tests = [(test, bool(term[1])) for term in terms if (test := self._term(term))]
 
-    def select(self, sessions: list[Session]) -> list[Session]:
+    def select(self, items: list[T], session_of: Callable[[T], Session]) -> list[T]:
         for test, negated in self._tests:
-            sessions = [session for session in sessions if test(session) != negated]
-        return sessions
+            verdicts = map(test, map(session_of, items))
+            items = list(compress(items, map(operator.not_, verdicts) if negated else verdicts))
+        return items
 
     def _term(self, term: re.Match[str]) -> Test | None:
         field, relation = (term[2] or "").lower(), (term[3] or "").lstrip(":")

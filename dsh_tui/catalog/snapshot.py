@@ -1,7 +1,10 @@
 """All sessions of a home at one moment. Nothing in it changes afterwards."""
 
+import copy
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain, compress, repeat
+from operator import is_not
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -15,16 +18,45 @@ from dsh_tui.errors import NotFound, Refused
 from dsh_tui.projection.state import WORKING
 
 
+def changed_since(old: dict[str, Session], new: dict[str, Session]) -> list[Session]:
+    """The catalog keeps its order, so a match by position spares thousands of look-ups on every write."""
+    moved = compress(new.values(), map(is_not, new.values(), chain(old.values(), repeat(None))))
+    return [each for each in moved if old.get(each.key) is not each]
+
+
+def _ties(session: Session | None) -> object:
+    return session and (session.id, session.owner, session.continues)
+
+
 class Families:
-    """Sessions by who is whose subagent."""
+    """Sessions by who is whose subagent, and who carries on whose work."""
 
     def __init__(self, sessions: Iterable[Session]) -> None:
         self.all = list(sessions)
         self.by_id = {session.id: session for session in self.all}
         self._children: dict[str, list[Session]] = {}
+        self._successors: dict[str, list[Session]] = {}
         for session in self.all:
             if session.header.subagent and (parent := session.header.parent):
                 self._children.setdefault(parent, []).append(session)
+            if session.summary.continues and (earlier := session.continues):
+                self._successors.setdefault(earlier, []).append(session)
+
+    def rewritten(self, sessions: dict[str, Session], changed: list[Session]) -> "Families":
+        """The same ties between these sessions, of which only some are new objects."""
+
+        def renewed(groups: dict[str, list[Session]], ids: set[str | None]) -> dict[str, list[Session]]:
+            return groups | {each: [sessions[old.key] for old in groups[each]] for each in ids if each}
+
+        later = copy.copy(self)
+        later.all = list(sessions.values())
+        later.by_id = self.by_id | {each.id: sessions[self.by_id[each.id].key] for each in changed}
+        later._children = renewed(self._children, {each.owner for each in changed})
+        later._successors = renewed(self._successors, {each.continues for each in changed})
+        return later
+
+    def successors(self, session_id: str) -> list[Session]:
+        return self._successors.get(session_id, [])
 
     def children(self, session_id: str) -> list[Session]:
         return self._children.get(session_id, [])
@@ -66,6 +98,15 @@ class Stats(NamedTuple):
     bytes: int
 
 
+def _count(live: list[Session], archived: list[Session]) -> Stats:
+    sessions = live + archived
+    states: list[str] = [session.state.name for session in live]
+    running = sum(map(states.count, WORKING))
+    pinned = sum([session.pinned_here or session.pinned_in_dsh for session in sessions])
+    size = sum([session.files.bytes for session in sessions])
+    return Stats(running, states.count("waiting"), len(live), len(archived), pinned, len(sessions), size)
+
+
 class Snapshot(Struct, frozen=True, dict=True):
     home: Home
     live: dict[str, Session] = {}  # by key
@@ -93,12 +134,20 @@ class Snapshot(Struct, frozen=True, dict=True):
 
     @cached_property
     def stats(self) -> Stats:
-        sessions = self.all
-        states: list[str] = [session.state.name for session in self.live.values()]
-        running = sum(map(states.count, WORKING))
-        pinned = sum([session.pinned_here or session.pinned_in_dsh for session in sessions])
-        size = sum([session.files.bytes for session in sessions])
-        return Stats(running, states.count("waiting"), len(self.live), len(self.archived), pinned, len(sessions), size)
+        return _count(list(self.live.values()), list(self.archived.values()))
+
+    def inherit(self, earlier: "Snapshot") -> None:
+        """After a mere write, working out the families and the stats afresh would cost more than reading it."""
+        if self.archived is not earlier.archived or len(self.live) != len(earlier.live):
+            return
+        changed = changed_since(earlier.live, self.live)
+        if all(_ties(earlier.live.get(each.key)) == _ties(each) for each in changed):
+            gained, lost = _count(changed, []), _count([earlier.live[each.key] for each in changed], [])
+            vars(self).update(
+                families=earlier.families.rewritten(self.live, changed),
+                archived_families=earlier.archived_families,
+                stats=Stats(*[was + more - less for was, more, less in zip(earlier.stats, gained, lost, strict=True)]),
+            )
 
     def get(self, key: str) -> Session | None:
         return self.live.get(key) or self.archived.get(key)
@@ -108,11 +157,9 @@ class Snapshot(Struct, frozen=True, dict=True):
 
     def handoff_links(self, session: Session) -> list[tuple[str, Session]]:
         """The session that this one was reopened from, and those that carry it on."""
-        everything = self.all
-        earlier = [("Continues", each) for each in everything if each.id == session.continues]
-        return earlier + [
-            ("Continued in", each) for each in everything if each.summary.continues and each.continues == session.id
-        ]
+        both = self.archived_families, self.families
+        earlier = [("Continues", found) for each in both if (found := each.by_id.get(session.continues or ""))]
+        return earlier + [("Continued in", found) for each in both for found in each.successors(session.id)]
 
     def find(self, typed: str, prefer_archived: bool = False) -> Session:
         """By a whole id or an unambiguous prefix, with or without `session-`."""

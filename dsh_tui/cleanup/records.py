@@ -92,8 +92,8 @@ class Records:
         return not (snapshot.errors or self.is_running(snapshot)) and bool(self.count(snapshot))
 
     def is_running(self, snapshot: Snapshot) -> bool:
-        in_use = any(each.holder is not None or each.writer_unseen for each in snapshot.live.values())
-        return in_use or bool(snapshot.processes)
+        in_use = (each.holder is not None or each.writer_unseen for each in snapshot.live.values())
+        return bool(snapshot.processes) or any(in_use)
 
     def forget_hidden(self, session_ids: set[str]) -> None:
         notes = self._store.read_notes()

@@ -37,7 +37,7 @@ def run_list(context: Context) -> None:
     if arguments.filter:
         from dsh_tui.catalog.query import Filter
 
-        sessions = Filter(" ".join(arguments.filter), families, now).select(sessions)
+        sessions = Filter(" ".join(arguments.filter), families, now).select(sessions, lambda each: each)
     if terminal.json:
         newest_first = sorted(sessions, key=lambda each: (-each.last_active, each.id))
         # Encoded one by one, so that thousands of dictionaries never exist at once.
@@ -47,16 +47,19 @@ def run_list(context: Context) -> None:
         )
         return
     from dsh_tui.display import lines, listing
+    from dsh_tui.display.columns import session_columns
 
     length = _id_length(snapshot.all)
     columns = [
         lines.Column[listing.Listed]("Id", length, lambda row: [(short_id(row.session.id, length), "muted")]),
-        *listing.session_columns(lambda: now, lambda: context.prices, arguments.archived),
+        *session_columns(lambda: now, lambda: context.prices, arguments.archived),
     ]
     if sessions:
         lister = listing.Listing()
         lister.follow(snapshot.archived if arguments.archived else snapshot.live, families)
-        rows = lister.rows(sessions, None, listing.by_activity(now))
+        lister.sort(listing.by_activity(now))
+        chosen = {each.key for each in sessions}
+        rows = lister.rows([row for row in lister.every if row.key in chosen], None)
         terminal.show(lines.table(columns, rows, terminal.width))
     else:
         where = context.catalog.store.archive if arguments.archived else snapshot.home.sessions

@@ -7,9 +7,9 @@ from dsh_tui import units
 from dsh_tui.catalog.prices import PriceBook
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.display.columns import age_label, state_label
 from dsh_tui.display.figures import money, percent, unpriced_note
 from dsh_tui.display.lines import TIER_ROLES, Column, Line, bar, fit, gauge, heading, side_by_side, spread, table, wrap
-from dsh_tui.display.listing import age_label, state_label
 from dsh_tui.projection.detail import Report, ToolUse
 from dsh_tui.projection.health import FEW_REQUESTS, Health
 from dsh_tui.projection.spending import CacheBreak, summed

@@ -22,6 +22,7 @@ class Canvas(Widget):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self._lines: list[Line] = []
+        self._strips: dict[int, tuple[object, Strip]] = {}
         self._drawn_for = (0, 0)
 
     @property
@@ -48,10 +49,22 @@ class Canvas(Widget):
         if regions:
             self.refresh(*regions)
 
-    def render_line(self, y: int) -> Strip:
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Past Textual's borders, padding and tints, which no canvas has and which cost more than the drawing."""
         if (size := self.size) != self._drawn_for:
             self._lines, self._drawn_for = self.draw(*size), size
-        return self.host.paint.strip(self._lines[y] if y < len(self._lines) else [(" " * size.width, "")])
+        strips = [self._strip(y, size.width) for y in crop.line_range]
+        return strips if crop.width == size.width else [strip.crop(crop.x, crop.right) for strip in strips]
+
+    def _strip(self, y: int, width: int) -> Strip:
+        line = self._lines[y] if y < len(self._lines) else [(" " * width, "")]
+        paint = self.host.paint
+        if y not in self._strips or self._strips[y][0] != (line, paint):
+            strip = paint.strip(line)
+            for each in self.get_line_filters():
+                strip = strip.apply_filter(each, self.styles.background)
+            self._strips[y] = (line, paint), strip
+        return self._strips[y][1]
 
 
 def tab_line(names: Sequence[str], chosen: int, role: str = "muted") -> Line:

@@ -1,14 +1,18 @@
 """The catalog reads only what changed, and its cache can never make it wrong."""
 
 import os
+import random
 import shutil
 import sqlite3
 import subprocess
+from itertools import product
 
 import pytest
+from msgspec import structs
 
 from dsh_tui import workers
 from dsh_tui.catalog import cache
+from dsh_tui.display import listing
 from dsh_tui.dsh import frames, reader
 from dsh_tui.dsh import home as layout
 from tests.reading.logs import PER_REQUEST, SPENT
@@ -204,3 +208,32 @@ def test_workers_give_the_same_rows_newest_first(home, monkeypatch, can_start):
     published = []
     assert home.catalog().refresh(publish=published.append) == alone
     assert (totals(published[0]), published[0].scanning) == ({"s1": 1}, (1, 6))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_following_changes_gives_what_starting_afresh_gives(home, monkeypatch, seed):
+    rng, writers, catalog, kept = random.Random(seed), {}, home.catalog(), listing.Listing()
+    monkeypatch.setattr(listing, "_FEW", rng.choice([2, 64]))
+
+    def order(row):
+        return -sum(each.tokens.total for each in row.members), row.key
+
+    def shown(lister, snapshot):
+        lister.follow(snapshot.live, snapshot.families)
+        lister.sort(order)
+        choices = product((lister.every, lister.every[::2]), (None, (), snapshot.live))
+        rows = [[structs.astuple(row) for row in lister.rows(*choice)] for choice in choices]
+        return rows, snapshot.stats, vars(snapshot.families)
+
+    for _ in range(40):
+        for name in rng.sample("abcdefgh", rng.randint(1, 2)):
+            if name not in writers:  # parents may be missing, or form a loop
+                writers[name] = home.session(name, parent=rng.choice([None, *"abcdefgh"]))
+            elif rng.random() < 0.15:
+                shutil.rmtree(writers.pop(name).directory)
+            else:
+                writers[name].exchange("Go on", "Done", SPENT)
+        snapshot = catalog.refresh()
+        afresh = shown(listing.Listing(), structs.replace(snapshot))
+        assert shown(kept, snapshot) == afresh
+        assert len(kept.rows(kept.every, None)) == len(snapshot.live)

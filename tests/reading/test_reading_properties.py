@@ -158,7 +158,7 @@ def test_any_filter_or_day_is_understood_or_refused_in_words(home):
     for _ in range(4000 * ROUNDS):
         text = "".join(rng.choices(parts, k=rng.randint(1, 7)))
         with contextlib.suppress(BadUsage):
-            understood += Filter(text, families, 0).select(families.all) in ([], families.all)
+            understood += Filter(text, families, 0).select(families.all, lambda each: each) in ([], families.all)
         with contextlib.suppress(BadUsage):
             parse_period(text, None, date(2027, 1, 2)).before(date(2027, 1, 2))
     assert understood > 2000 * ROUNDS

@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.timer import Timer
 
 from dsh_tui import units
-from dsh_tui.catalog.query import Filter
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
+from dsh_tui.display.columns import session_columns
 from dsh_tui.display.lines import Column, Line, dotted, wrap
-from dsh_tui.display.listing import Listed, Listing, by_activity, session_columns
+from dsh_tui.display.listing import Listed, Listing, Order, by_activity
 from dsh_tui.errors import BadUsage
 from dsh_tui.text import plural, shorten
 from dsh_tui.ui.bodies import Table
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 _SIDE_BY_SIDE_FROM = 110
 _CHOOSING_SECONDS = 1.5  # rows keep their order for this long after the cursor moved
+_ORDER_LASTS = 15 * units.SECOND
 _RESTING_SECONDS, _FRAME_SECONDS = 0.12, 0.02
 _FILTER_HINT = "words  state:running  project:  kind:  age>7d  size>5MB  health<60  is:pinned"
 
@@ -47,6 +50,7 @@ class ListView(View):
         self._frozen: Snapshot | None = None
         self._listing = Listing()
         self._listed: object = None
+        self._ordered_by: tuple[object, Order] = None, by_activity(0)
         self._priced_by: object = None
         self._moved_at = 0.0
         self._postponed: dict[str, Timer] = {}
@@ -158,21 +162,34 @@ class ListView(View):
         self.table.invalidate()
         self.detail.tick()
 
-    def _relist(self, steady: bool = False, follow: bool = True) -> None:
-        families = self._families
+    def _matching_rows(self) -> list[Listed]:
+        self._filter_error = ""
+        if not self._filter:
+            self._good_filter = ""
+            return self._listing.every
+        from dsh_tui.catalog.query import Filter
+
         try:
-            chosen = Filter(self._filter, families, self.model.clock())
-            self._good_filter, self._filter_error = self._filter, ""
+            chosen, self._good_filter = Filter(self._filter, self._families, self.model.clock()), self._filter
         except BadUsage as error:  # most likely half typed
-            chosen, self._filter_error = Filter(self._good_filter, families, self.model.clock()), str(error)
-        snapshot, matching = self._frozen or self.model.snapshot, chosen.select(families.all)
+            chosen, self._filter_error = Filter(self._good_filter, self._families, self.model.clock()), str(error)
+        return chosen.select(self._listing.every, attrgetter("session"))
+
+    def _order(self) -> Order:
+        """The same function for a while, since another one has all rows sorted afresh."""
+        now = self.model.clock()
+        if (basis := (self._sort, self.model.settings.current, now // _ORDER_LASTS)) != self._ordered_by[0]:
+            self._ordered_by = basis, partial((self._sort and self._sort.order) or by_activity(now))
+        return self._ordered_by[1]
+
+    def _relist(self, steady: bool = False, follow: bool = True) -> None:
+        snapshot, families = self._frozen or self.model.snapshot, self._families
         self._listing.follow(snapshot.archived if self.archived else snapshot.live, families)
-        order: Callable[[Listed], Any] = (self._sort.order if self._sort else None) or by_activity(self.model.clock())
-        reverse = self._reverse
         if steady and time.monotonic() - self._moved_at < _CHOOSING_SECONDS:
-            places = {row.key: at for at, row in enumerate(self.table.rows)}
-            order, reverse = (lambda row: places.get(row.key, len(places))), False
             self._later("order", _CHOOSING_SECONDS, lambda: self._relist(steady=True))
+        else:
+            self._listing.sort(self._order())
+        matching = self._matching_rows()
         stays_on_top = not self._moved_at and self._was_scanning
         self._listed, self._matching, self._was_scanning = (
             families.all,
@@ -184,7 +201,7 @@ class ListView(View):
             self._sort.title if self._sort else "",
             "↓" if bool(self._sort and self._sort.descending) != self._reverse else "↑",
         )
-        self.table.show(self._listing.rows(matching, self._unfolded, order, reverse), follow and not stays_on_top)
+        self.table.show(self._listing.rows(matching, self._unfolded, self._reverse), follow and not stays_on_top)
         if not steady:
             self._moved()
 
