@@ -177,7 +177,7 @@ class Catalog:
     def _inspect(self, directories: Iterable[str]) -> None:
         for directory in directories:
             try:
-                files = inspect(directory)
+                files = self._inspector.inspect(directory)
             except OSError:
                 continue  # the next sweep names it
             if files != self._files.get(directory):

@@ -72,7 +72,7 @@ class Monitor:
     def _sweep(self, first: bool = False) -> None:
         started = time.thread_time()
         self._catalog.refresh(self._check_stop, self._publish)
-        cost = 0.00001 * self._catalog.snapshot.stats.total if first else time.thread_time() - started
+        cost = 0 if first else time.thread_time() - started  # the first read logs, and tells nothing of the others
         self._swept_at, self._sweep_cost = time.monotonic(), cost
         self._announce()
 

@@ -67,7 +67,7 @@ def run() -> None:
     for name in ("SIGTERM", "SIGHUP"):  # unwind as for Ctrl+C, so that a change is concluded
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    gc.set_threshold(50_000, 20, 20)  # start-up and scans make many objects and next to no cycles
+    gc.set_threshold(300_000, 20, 20)  # start-up and scans make many objects and next to no cycles
     status = main(words)
     if "multiprocessing" not in sys.modules:  # which tidies up at exit; otherwise there is only memory to give back
         os._exit(status)

@@ -2,7 +2,6 @@
 
 import io
 import os
-import threading
 from collections.abc import Generator, Iterator
 from typing import IO, NamedTuple
 
@@ -24,7 +23,7 @@ _TEXT_BYTES = 3 << 20
 # Decoding this frame after a run of frames proves that the run ended on a frame boundary.
 _PROOF = b"\x00whole\n"
 _PROOF_FRAME = zstandard.compress(_PROOF)
-_local = threading.local()
+_spare_decompressors: list[zstandard.ZstdDecompressor] = []
 
 
 class Loss(NamedTuple):
@@ -40,12 +39,17 @@ class Frame(NamedTuple):
     fault: Code | None = None
 
 
-def _decompressor() -> zstandard.ZstdDecompressor:
-    """One per thread: making one costs more than reading a small log."""
-    if not hasattr(_local, "decompressor"):
-        _local.decompressor = zstandard.ZstdDecompressor()
+def _decode_all(frames: bytes) -> bytes:
+    """Decompressors are kept for any thread to use, since making one costs more than reading a small log."""
+    try:
+        decompressor = _spare_decompressors.pop()
+    except IndexError:
+        decompressor = zstandard.ZstdDecompressor()
         bytes(2 * _TEXT_BYTES)  # once glibc has freed a block this large, it stops mapping each one afresh
-    return _local.decompressor  # type: ignore[no-any-return]
+    try:
+        return decompressor.stream_reader(frames, read_across_frames=True).read(_TEXT_BYTES)
+    finally:
+        _spare_decompressors.append(decompressor)
 
 
 def is_compressed(path: str) -> bool:
@@ -204,7 +208,7 @@ class LineReader:
             return 0, None
         source = b"".join((memoryview(run)[:length], _PROOF_FRAME))
         try:
-            text = _decompressor().stream_reader(source, read_across_frames=True).read(_TEXT_BYTES)
+            text = _decode_all(source)
         except zstandard.ZstdError:
             return length, None
         lines = io.BytesIO(text).readlines()

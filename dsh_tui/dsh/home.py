@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from dsh_tui.errors import describe
 from dsh_tui.files import children, tree_size
@@ -162,8 +162,9 @@ class Inspector:
     def inspect(self, directory: str) -> SessionFiles | None:
         try:
             changed = os.stat(directory).st_ctime_ns
-            seen = self._seen.get(directory)
-            if seen and seen[0] == changed and stamp_of(seen[1].log) == seen[1].stamp:
+            if (seen := self._seen.get(directory)) and seen[0] == changed:
+                if (stamp := stamp_of(seen[1].log)) != seen[1].stamp:
+                    seen = self._seen[directory] = changed, structs.replace(seen[1], stamp=stamp, bytes=stamp[1])
                 return seen[1]
         except FileNotFoundError:
             return None

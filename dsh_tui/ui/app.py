@@ -15,6 +15,7 @@ from textual.filter import LineFilter
 from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
+from textual.timer import Timer
 from textual.widget import Widget
 
 from dsh_tui import settings, units
@@ -50,6 +51,20 @@ class Call(Message):
         self.call = call
 
 
+class _Stage(Widget):
+    BLANK = True  # spares Textual painting what is always covered
+
+
+class _Screen(Screen[None]):
+    BLANK = True
+
+
+def _keep_collections_short() -> None:
+    """Or a collection would walk all that was imported and scanned, and hold up a key."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+
+
 class DshApp(App[str]):
     """Exits with "demo" if the user asked for that."""
 
@@ -68,20 +83,24 @@ class DshApp(App[str]):
         self._views: dict[str, View] = {}
         self._top, self._keys, self._prompt, self.dialog = TopBar(), KeyBar(), Prompt(), Dialog()
         self.alerts, self._anywhere = Alerting(self), Anywhere(self)
-        self._next_update = self._ticked = 0.0
+        self._next_update = 0.0
+        self._clock: tuple[int, Timer] | None = None
         self._update_due = self._listening = False
         self._look: object = None
         self._mirror = Mirror()
         self.apply_look(model.settings.current.theme)
 
+    def get_default_screen(self) -> Screen[None]:
+        return _Screen(id="_default")
+
     def compose(self) -> ComposeResult:
         self._views["sessions"] = self._build("sessions")
-        self._stage = Widget(self.view, id="views")
+        self._stage = _Stage(self.view, id="views")
         yield from (self._top, self._stage, self._keys, self._prompt, self.dialog)
 
     def on_mount(self) -> None:
         self._listening = True
-        self.set_interval(1, self._tick)
+        self.call_after_refresh(_keep_collections_short)
         self.catch_up()
         if self.crash or self.model.stop.is_set():
             self.exit()
@@ -102,6 +121,12 @@ class DshApp(App[str]):
             self.theme = name
             for widget in self.screen_stack[0].walk_children(Widget) if self.screen_stack else ():
                 widget.refresh()
+
+    def refresh_css(self, animate: bool = True) -> None:
+        if self._listening:
+            super().refresh_css(animate)
+        else:  # the first theme would have all styles parsed twice
+            self.stylesheet.set_variables(self.get_css_variables())
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *[_ASCII_ONLY] * (self.glyphs == "ascii")]
@@ -160,16 +185,17 @@ class DshApp(App[str]):
         for part in (self._top, self.view, self._keys):
             part.redraw()
 
+    def _wind_clock(self) -> None:
+        stats, slowest = self.model.snapshot.stats, min(_QUIET_TICK, self.model.settings.current.refresh)
+        pause = units.SECOND if stats.running or stats.needs_you else max(units.SECOND, slowest)
+        if not self._clock or self._clock[0] != pause:
+            if self._clock:
+                self._clock[1].stop()
+            self._clock = pause, self.set_interval(pause / units.SECOND, self._tick)
+
     def _tick(self) -> None:
-        stats, now = self.model.snapshot.stats, self.model.clock()
-        if (
-            stats.running
-            or stats.needs_you
-            or now - self._ticked >= min(_QUIET_TICK, self.model.settings.current.refresh)
-        ):
-            self._ticked = now
-            self.view.tick()
-            self.redraw()
+        self.view.tick()
+        self.redraw()
 
     # What the model tells us
 
@@ -200,6 +226,7 @@ class DshApp(App[str]):
             self.apply_look(self.model.settings.current.theme)
         if not (self.model.snapshot.scanning or self.model.painted.is_set()):
             self.call_after_refresh(self._first_painted)
+        self._wind_clock()
         self.alerts.update()
         self.view.update()
         self.redraw()
@@ -207,7 +234,7 @@ class DshApp(App[str]):
 
     def _first_painted(self) -> None:
         self.model.painted.set()
-        gc.freeze()  # or each full collection would walk all that was imported, and hold up a key
+        _keep_collections_short()
         self.view.update()
         self.redraw()
 

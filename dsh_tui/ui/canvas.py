@@ -9,7 +9,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from dsh_tui.display.lines import Line, fit, safe, width_of
+from dsh_tui.display.lines import Line, Span, fit, safe, width_of
 from dsh_tui.ui.bodies import Body
 
 if TYPE_CHECKING:
@@ -75,6 +75,11 @@ def span_at(line: Line, x: int) -> int | None:
     return next((index for index in range(len(line)) if 0 <= x < width_of(line[: index + 1])), None)
 
 
+def _between_edges(row: Line, width: int, edge: str, bar: Span, marked: bool) -> Line:
+    pad = (" ", "cursor" if row and row[0][1].endswith("cursor") else "")
+    return [("│", edge), ("✓", f"bold second {pad[1]}") if marked else pad, *fit(row, width), pad, bar]
+
+
 class Panel(Canvas):
     """A frame with titles and perhaps tabs, around a body. Its right edge is the scroll bar."""
 
@@ -87,6 +92,7 @@ class Panel(Canvas):
         self.on_touch: Callable[[], None] = lambda: None
         self.active = True
         self._head_rows = 0
+        self._framed: list[tuple[object, Line]] = []  # each line, and what it was made from
 
     def _edge(self, corners: str, label: Line, width: int, role: str) -> Line:
         label = safe(label)
@@ -104,14 +110,15 @@ class Panel(Canvas):
         above, shown, total = self.body.extent
         length = max(1, room * shown // total) if total > shown else 0
         start = len(head) + (round(above * (room - length) / (total - shown)) if length else 0)
-        lines = [self._edge("╭╮", self.title(), width, edge)]
+        framed = []
         for y in range(height - 2):
-            row = rows[y] if y < len(rows) else []
-            pad = (" ", "cursor" if row and row[0][1].endswith("cursor") else "")
             bar = ("┃", "accent" if self.active else "muted") if start <= y < start + length else ("│", edge)
-            margin = ("✓", f"bold second {pad[1]}") if y - len(head) in self.body.marked_lines else pad
-            lines.append([("│", edge), margin, *fit(row, inner), pad, bar])
-        return [*lines, self._edge("╰╯", self.caption(), width, edge)]
+            parts = rows[y] if y < len(rows) else [], inner, edge, bar, y - len(head) in self.body.marked_lines
+            same = y < len(self._framed) and self._framed[y][0] == parts
+            framed.append(self._framed[y] if same else (parts, _between_edges(*parts)))
+        self._framed = framed
+        top, bottom = self._edge("╭╮", self.title(), width, edge), self._edge("╰╯", self.caption(), width, edge)
+        return [top, *(line for _, line in framed), bottom]
 
     def on_click(self, event: events.Click) -> None:
         if self.host.accepts_mouse(self):

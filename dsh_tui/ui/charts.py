@@ -13,6 +13,7 @@ from dsh_tui.ui.model import Latest, Model
 _MARKERS = {"braille": ("braille", "braille"), "blocks": ("hd", "hd"), "ascii": ("*", ".")}
 _COLOUR_CODE = re.compile(r"\x1b\[(?:38;5;(\d+)|[\d;]*)m")
 _RISING = " ▁▂▃▄▅▆▇█"
+_REPLOT_SECONDS = 1.0  # for a chart that only grows
 _plotting = threading.Lock()
 
 
@@ -157,6 +158,7 @@ class _Order(NamedTuple):
     width: int
     height: int
     glyphs: str
+    subject: str
 
 
 class Plotter:
@@ -164,18 +166,20 @@ class Plotter:
 
     def __init__(self, model: Model, glyphs: Callable[[], str], ready: Callable[[], None]) -> None:
         self._model, self._glyphs, self._ready = model, glyphs, ready
-        self._worker = Latest(model, "charts")
+        self._worker = Latest(model, "charts", rest=_REPLOT_SECONDS)
         self.deliveries = 0
+        self.subject = ""  # what the charts are of
         self._waiting: dict[str, _Order] = {}
         self._made: dict[str, tuple[_Order, list[Line]]] = {}
 
     def lines(self, chart: Chart, width: int, height: int) -> list[Line]:
-        order, made = _Order(chart, width, height, self._glyphs()), self._made.get(chart.title)
+        order, made = _Order(chart, width, height, self._glyphs(), self.subject), self._made.get(chart.title)
         # Loading plotext holds up the keys for a moment, which during a scan would be a long one.
         if not self._model.snapshot.scanning and order not in (made and made[0], self._waiting.get(chart.title)):
             self._waiting[chart.title] = order
             orders = list(self._waiting.values())
-            self._worker.request(lambda: [(each, line_chart(*each)) for each in orders], self._deliver)
+            urgent = not made or made[0][1:] != order[1:]
+            self._worker.request(lambda: [(each, line_chart(*each[:4])) for each in orders], self._deliver, urgent)
         lines = made[1] if made and (made[0].width, made[0].height) == (width, height) else [_title(chart, width)]
         return lines + [[]] * (height - len(lines))
 

@@ -161,6 +161,7 @@ class Detail(Panel):
     def _take(self, source: reading.Reading, view: reading.View, charts: list[Chart]) -> None:
         if source is self._reading:
             self._view, self._error, self._charts, self.reader.entries = view, "", charts, view.entries
+            self._plotter.subject = source.log
             self._steps.show(view.report.steps[::-1], follow=self._steps.cursor > 0)
             if view.complete and self._arrival:
                 arrive, self._arrival = self._arrival, None

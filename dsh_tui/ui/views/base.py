@@ -14,6 +14,7 @@ class View(Widget):
     """An action is carried out by the first of `handlers` that has a method `do_<id>`."""
 
     ALLOW_SELECT = False
+    BLANK = True  # its panels cover it
 
     def __init__(self, host: "DshApp", *panels: Panel) -> None:
         super().__init__(*panels)
