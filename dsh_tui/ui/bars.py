@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 from textual import events
@@ -28,6 +29,10 @@ def tilde(path: Path) -> str:
 
 
 class TopBar(Canvas):
+    @cached_property
+    def _home(self) -> str:
+        return "demo" if self.host.model.demo else tilde(self.host.model.catalog.home.root)
+
     def _stats(self, width: int) -> tuple[Line, Line]:
         """The figures that fit the first line, and those left for the second."""
         stats = self.host.model.snapshot.stats
@@ -36,9 +41,8 @@ class TopBar(Canvas):
         return dotted(spans[:fitting]), spans[fitting:]
 
     def _first_line(self, stats: Line, width: int) -> Line:
-        model, room = self.host.model, width - width_of(stats) - 2
-        home = " demo" if model.demo else f" {tilde(model.catalog.home.root)}"
-        name: Line = [(" dsh-tui ", "bold accent"), (home * (room >= 16), "muted")]
+        room = width - width_of(stats) - 2
+        name: Line = [(" dsh-tui ", "bold accent"), (f" {self._home}" if room >= 16 else "", "muted")]
         return spread(name, [*stats, (" ", "")], width) if room >= 9 else fit([(" ", ""), *stats], width)
 
     def _tabs(self) -> Line:
@@ -64,8 +68,9 @@ class TopBar(Canvas):
         return lines + [fit(line, width) for line in self._trouble(width)]
 
     def _trouble(self, width: int) -> list[Line]:
-        trouble = self.host.model.trouble.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
-        return wrap(trouble, width - 1, "bad", 1)[:3] if trouble else []
+        if not (trouble := self.host.model.trouble):
+            return []
+        return wrap(trouble.replace(f"{Path.home()}{os.sep}", f"~{os.sep}"), width - 1, "bad", 1)[:3]
 
     def redraw(self) -> None:
         self.styles.height = 2 + len(self._trouble(self.app.size.width))

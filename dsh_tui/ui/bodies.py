@@ -87,6 +87,8 @@ class Table(Body, Generic[T]):
         self.on_move: Callable[[], None] = lambda: None
         self.on_header_click: Callable[[str], None] = lambda title: None
         self._arranged: list[Column[T]] = []
+        self._header: Line = []
+        self._arranged_for: object = None
         self._drawn: dict[int, tuple[T, Line]] = {}  # by the identity of the row, which is kept alive with it
 
     @property
@@ -123,6 +125,13 @@ class Table(Body, Generic[T]):
             return True
         return False
 
+    def _arrange(self, width: int) -> None:
+        if (basis := (width, self.columns, self.sorted_by, self.arrow)) != self._arranged_for:
+            always = self.sorted_by or None
+            columns = [each._replace(shed=0) if each.title == always else each for each in self.columns]
+            self._arranged_for, self._arranged, self._drawn = basis, arrange(columns, width), {}
+            self._header = header_row(self._arranged, self.sorted_by, self.arrow)
+
     def lines(self, width: int, height: int, active: bool) -> list[Line]:
         self.height = room = max(1, height - 1)
         if not self._top <= self.cursor < self._top + room:
@@ -133,13 +142,12 @@ class Table(Body, Generic[T]):
         if not self.rows:
             self.marked_lines = ()
             return notice(self.empty(), width, height)
-        always = self.sorted_by or None
-        arranged = arrange([each._replace(shed=0) if each.title == always else each for each in self.columns], width)
-        known = self._drawn if arranged == self._arranged else {}
+        self._arrange(width)
+        arranged, known = self._arranged, self._drawn
         visible = range(self._top, min(len(self.rows), self._top + room))
         drawn = [known.get(id(row)) or (row, table_row(arranged, row)) for row in map(self.rows.__getitem__, visible)]
-        self._arranged, self._drawn = arranged, {id(each[0]): each for each in drawn}
-        lines = [header_row(arranged, self.sorted_by, self.arrow), *(line for _, line in drawn)]
+        self._drawn = {id(each[0]): each for each in drawn}
+        lines = [self._header, *(line for _, line in drawn)]
         self.marked_lines = {y for y, at in enumerate(visible, 1) if self.is_marked(self.rows[at])}
         for y in self.marked_lines:
             lines[y] = with_role(lines[y], "second")

@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING, cast
 
 from textual import events
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -60,9 +61,10 @@ class Canvas(Widget):
         line = self._lines[y] if y < len(self._lines) else [(" " * width, "")]
         paint = self.host.paint
         if y not in self._strips or self._strips[y][0] != (line, paint):
-            strip = paint.strip(line)
+            strip = paint.strip(line, width)
             for each in self.get_line_filters():
-                strip = strip.apply_filter(each, self.styles.background)
+                if not isinstance(each, ANSIToTruecolor):  # which is on only for a palette that has no such colours
+                    strip = strip.apply_filter(each, self.styles.background)
             self._strips[y] = (line, paint), strip
         return self._strips[y][1]
 

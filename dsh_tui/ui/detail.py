@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from dsh_tui.ui.app import DshApp
 
 TABS = ("Overview", "Trends", "Steps", "Tools", "Transcript")
-_SHOW_PART_EVERY = 0.3
+_SHOW_PART_EVERY = _FOLLOW_EVERY = 0.3  # seconds
 
 
 class Detail(Panel):
@@ -37,7 +37,8 @@ class Detail(Panel):
         self._charts: list[Chart] = []
         self._arrival: Callable[[], None] | None = None  # what to do once the log has been read
         self._matches: list[int] = []
-        self._follower, self._finder, self._unfolder = (Latest(model, name) for name in ("detail", "find", "unfold"))
+        self._follower = Latest(model, "detail", rest=_FOLLOW_EVERY)
+        self._finder, self._unfolder = Latest(model, "find"), Latest(model, "unfold")
         self._plotter = Plotter(model, lambda: app.glyphs, self.redraw)
         self._steps: Table[Step] = Table(
             pages.step_columns(lambda: model.clock(), self._is_live), lambda step: (step.seq, step.started)
@@ -127,7 +128,7 @@ class Detail(Panel):
 
     def show(self, session: Session | None) -> None:
         earlier, self.session = self.session, session
-        if (session and session.files.log) != (earlier and earlier.files.log):
+        if another := (session and session.files.log) != (earlier and earlier.files.log):
             self._reading = reading.Reading(session.files.log) if session else None
             self._view, self._error, self._arrival, self._matches = None, "", None, []
             # The charts stay for the moment that the new ones take, which spares the terminal a blank in between.
@@ -136,7 +137,7 @@ class Detail(Panel):
         elif session and earlier and session.files.stamp == earlier.files.stamp:
             return
         if session and self._reading:
-            self._follower.request(partial(self._read, self._reading, session), lambda deliver: deliver())
+            self._follower.request(partial(self._read, self._reading, session), lambda deliver: deliver(), another)
 
     def _read(self, source: reading.Reading, session: Session) -> Callable[[], None]:
         """On the follower's thread, which gives up as soon as another session is selected."""

@@ -269,7 +269,7 @@ class Latest:
                 listener.post(work())
         except (Failure, OSError) as error:
             listener.post(partial(listener.failed, Failure(describe(error))))
-        for _ in range(int(self._rest * 10)):
+        for _ in range(round(self._rest * 10)):
             if self._hurry.wait(0.1) or self._model.stop.is_set():
                 break
         listener.post(self._finish)

@@ -42,7 +42,7 @@ class Paint:
             color=palette[role], bgcolor=background, bold=("bold" in roles and not dim) or None, dim=dim or None
         )
 
-    def strip(self, line: Line) -> Strip:
+    def strip(self, line: Line, width: int) -> Strip:
         """Every change of style costs up to 40 bytes on the wire, so neighbours that can share one do."""
         segments: list[Segment] = []
         text, style = "", None
@@ -56,7 +56,7 @@ class Paint:
                 segments += [Segment(text, style)] * bool(text)
                 text, style = "", None
             text, style = text + part, style or own
-        return Strip([*segments, Segment(text, style)])
+        return Strip([*segments, Segment(text, style)], width)
 
     def theme(self, name: str) -> Theme:
         """For the few widgets that Textual draws itself."""
