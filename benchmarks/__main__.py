@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 
 # Each is a module here, whose `run(bench)` yields `Figure`s.
-SECTIONS = ("scan", "shapes", "detail", "commands", "housekeeping", "following", "screen")
+SECTIONS = ("scan", "shapes", "detail", "commands", "housekeeping", "following", "screen", "views")
 ON_REQUEST = ("visiting", "scale")
 
 

@@ -3,13 +3,15 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from statistics import mean, median, quantiles
 
 import psutil
 
 from benchmarks.bench import Bench, Figure, megabytes, seconds
-from benchmarks.following import working
+from benchmarks.following import an_hour, working
 from dsh_tui.demo.writer import LogWriter
 from dsh_tui.units import now
 from tests.terminal import Terminal
@@ -48,7 +50,7 @@ def _start_time(bench: Bench, home: Path | None, cold: bool = False) -> float:
         return time.perf_counter() - terminal.started
 
 
-def _keys(terminal: Terminal, what: str, count: int, pause: float) -> Iterator[Figure]:
+def keys(terminal: Terminal, what: str, count: int, pause: float) -> Iterator[Figure]:
     """A key that rests lets the detail follow; a held one does not."""
     times, sizes = [], []
     for _ in range(count):
@@ -58,11 +60,7 @@ def _keys(terminal: Terminal, what: str, count: int, pause: float) -> Iterator[F
         sizes.append(len(terminal.output) - before)
     terminal.send("g")
     terminal.drain(0.5)
-    yield Figure(
-        f"key to paint, 95th percentile, {what}",
-        seconds(quantiles(times, n=20)[-1]),
-        f"median {seconds(median(times))}",
-    )
+    yield _percentile(f"key to paint, {what}", times)
     if "during" not in what:
         yield Figure(
             f"bytes for a cursor move, {what}", f"{mean(sizes) / 1000:.1f} kB", f"at most {max(sizes) / 1000:.1f} kB"
@@ -77,18 +75,34 @@ def _load(terminal: Terminal, span: float) -> tuple[float, int]:
 
 
 def _typing(terminal: Terminal) -> Figure:
+    """The list's own caption shows the filter, in the same paint as its rows."""
     times = []
-    for number in range(10):
-        terminal.send("/" + "state:closed size>1 please"[:-1])
-        terminal.drain(1)
-        times.append(
-            time_to(terminal, b" of ", lambda: terminal.send("#"))
-            if number % 2
-            else time_to(terminal, b"se", lambda: terminal.send("e"))
-        )
+    for text in ("please sort", "state:closed size>1k the", "!kind:subagent crawler"):
+        terminal.send("/")
+        for typed in accumulate(text):
+            terminal.drain(0.15)
+            if typed.endswith(" "):
+                terminal.send(" ")
+            else:
+                times.append(time_to(terminal, f"/{typed}".encode(), partial(terminal.send, typed[-1])))
         terminal.send("\x1b")
         terminal.drain(0.5)
-    return Figure("a key of a filter to its list", seconds(max(times)), f"median {seconds(median(times))}")
+    return _percentile("a key of a filter to its list", times)
+
+
+def _percentile(what: str, times: list[float]) -> Figure:
+    spread = f"95th percentile; median {seconds(median(times))}, worst {seconds(max(times))}"
+    return Figure(what, seconds(quantiles(times, n=20, method="inclusive")[-1]), spread)
+
+
+def _write_to_screen(terminal: Terminal, home: Path) -> Figure:
+    writer, times = LogWriter(home / "sessions", "marker", now(), "/work/live"), []
+    writer.start_turn("Go on.")
+    for number in range(40):
+        terminal.drain(0.3 + number * 0.618 % 0.25)  # at all phases of the app's own rhythm
+        writer.title(title := f"marker{number:02}")
+        times.append(time_to(terminal, title.encode(), writer.flush))
+    return _percentile("a write to the screen, 20 sessions working", times)
 
 
 def resident(terminal: Terminal) -> int:
@@ -110,8 +124,8 @@ def using(bench: Bench, original: Path) -> Iterator[Figure]:
     with start(bench, home) as terminal:
         time_to(terminal, _ROWS)
         terminal.drain(2)
-        yield from _keys(terminal, "resting", 60, 0.25)
-        yield from _keys(terminal, "held", 200, 0.03)
+        yield from keys(terminal, "resting", 60, 0.25)
+        yield from keys(terminal, "held", 200, 0.03)
         yield _typing(terminal)
         terminal.drain(6)
         share, sent = _load(terminal, span)
@@ -119,17 +133,13 @@ def using(bench: Bench, original: Path) -> Iterator[Figure]:
         with working(home):
             terminal.drain(3)
             yield Figure("CPU with 20 sessions working", f"{_load(terminal, span)[0]:.2%}")
-            writer, times = LogWriter(home / "sessions", "marker", now(), "/work/live"), []
-            for number in range(30):
-                terminal.drain(0.37)
-                writer.title(title := f"marker{number:02}")
-                times.append(time_to(terminal, title.encode(), writer.flush))
-            yield Figure(
-                "a write to the screen, 20 sessions working",
-                seconds(quantiles(times, n=20)[-1]),
-                f"95th percentile; median {seconds(median(times))}",
-            )
+            yield _write_to_screen(terminal, home)
+            yield from keys(terminal, "during that work", 100, 0.04)
+        with working(home, streaming=True):
+            terminal.drain(3)
+            yield Figure("CPU with 20 sessions streaming", f"{_load(terminal, span)[0]:.2%}", "100 writes a second")
         yield Figure("the app's memory", megabytes(resident(terminal)))
+        yield from an_hour("the app", home, terminal.process.pid, span, terminal.drain)
 
 
 def _longest_detail(bench: Bench) -> Figure:
@@ -156,12 +166,12 @@ def run(bench: Bench) -> Iterator[Figure]:
     with start(bench, bench.mixed, cold=True) as terminal:
         time_to(terminal, _ROWS)
         terminal.drain(0.4)
-        yield from _keys(terminal, "during a cold scan", 30, 0.04)
+        yield from keys(terminal, "during a cold scan", 30, 0.04)
     home = bench.copy(bench.mixed)
     bench.ours(home, "status").time()
     with start(bench, home) as terminal:
         time_to(terminal, _ROWS)
         time_to(terminal, b"Folding", lambda: terminal.send("V"))
-        yield from _keys(terminal, "during a vacuum", 100, 0.04)
+        yield from keys(terminal, "during a vacuum", 100, 0.04)
     yield _longest_detail(bench)
     yield from using(bench, bench.mixed)
