@@ -318,9 +318,11 @@ class Catalog:
         found = session.problems_of(record, loaded)
         if header.id in self._duplicates and not shelved:
             found.append(Problem("duplicate", "another directory holds a session with the same id"))
+        title = session.title_of(header, summary)
         return Session(
             header.id,
-            session.title_of(header, summary),
+            title,
+            f"{title}\n{header.id}\n{header.cwd or ''}\n{summary.model}".casefold(),
             session.kind_of(header, summary),
             state_of(summary, loaded),
             health_of(summary),

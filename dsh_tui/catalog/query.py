@@ -91,7 +91,7 @@ class Filter:
         return options[0] if len(options) == 1 else lambda s: any(test(s) for test in options)
 
     def _word(self, word: str) -> Test:
-        return lambda s: word in f"{s.title}\n{s.id}\n{s.header.cwd or ''}\n{s.summary.model}".casefold()
+        return lambda s: word in s.words
 
     def _field(self, field: str, relation: str, value: str) -> Test:
         if field == "health" and value[0].isalpha():

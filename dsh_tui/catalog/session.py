@@ -31,6 +31,7 @@ class Shelved(Struct, frozen=True):
 class Session(Struct, frozen=True, gc=False):
     id: str
     title: str
+    words: str  # all that a filter's words are looked for in, case-folded
     kind: str
     state: State
     health: Health | None

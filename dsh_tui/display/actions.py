@@ -85,6 +85,7 @@ GROUPS = {
         Action("demo", "m", "demo", "Try the demo, when there are no sessions"),
         Action("palette", ": ctrl+p", "commands", "Run any action by its name"),
         Action("help", "?", "help", "List the keys"),
+        Action("repaint", "ctrl+l", "repaint", "Draw the whole screen again"),
         Action("suspend", "ctrl+z", "suspend", "Suspend to the shell"),
         Action("quit", "q ctrl+c", "quit", "Quit"),
     ),

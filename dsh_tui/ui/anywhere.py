@@ -60,6 +60,9 @@ class Anywhere:
         if not (self._model.snapshot.live or self._model.snapshot.scanning):
             self._app.exit("demo")
 
+    def do_repaint(self) -> None:
+        self._app.repaint()
+
     def do_suspend(self) -> None:
         self._app.action_suspend_process()
 

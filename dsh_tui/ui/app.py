@@ -1,8 +1,11 @@
 """The app: it wires the model to the views, and keys to actions."""
 
+import asyncio
 import contextlib
 import gc
 import os
+import signal
+import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -62,7 +65,7 @@ class _Screen(Screen[None]):
 def _keep_collections_short() -> None:
     """Or a collection would walk all that was imported and scanned, and hold up a key."""
     gc.freeze()
-    gc.set_threshold(10_000)
+    gc.set_threshold(2000, 10, 100)
 
 
 class DshApp(App[str]):
@@ -101,12 +104,18 @@ class DshApp(App[str]):
     def on_mount(self) -> None:
         self._listening = True
         self.call_after_refresh(_keep_collections_short)
+        self.app_resume_signal.subscribe(self, lambda app: self.repaint())
+        if sys.platform != "win32" and not self.is_headless:
+            # Once it has any handler, every signal wakes the loop. Else a quiet app would sleep through `fg` or a kill.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGURG, lambda: None)
         self.catch_up()
         if self.crash or self.model.stop.is_set():
             self.exit()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.dialog.place)
+        if self.model.painted.is_set():  # even if the size is the same again, the terminal may have cut its text
+            self.repaint()
 
     # Appearance
 
@@ -134,6 +143,11 @@ class DshApp(App[str]):
     def _display(self, screen: Screen[Any], renderable: Any) -> None:
         thinned: Any = renderable and ThinnedUpdate(renderable, self._mirror)
         super()._display(screen, thinned)
+
+    def repaint(self) -> None:
+        """For when something else has drawn on the terminal."""
+        self._mirror.forget()
+        self.screen.refresh()
 
     def write(self, codes: str) -> None:
         if self._driver:

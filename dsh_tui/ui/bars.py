@@ -126,6 +126,7 @@ class Prompt(Horizontal):
         self.display = False
         self._done: Callable[[str | None], None] = lambda text: None
         self._changed: Callable[[str], None] = lambda text: None
+        self._announced = ""
 
     def compose(self) -> ComposeResult:
         yield self._label
@@ -145,6 +146,7 @@ class Prompt(Horizontal):
         self._label.update(Content(f" {label} "))
         with self.input.prevent(Input.Changed):
             self.input.password, self.input.placeholder, self.input.value = secret, hint, one_line(value)
+        self._announced = self.input.value
         self.input.cursor_position = len(self.input.value)
         self.screen.set_focus(self.input)
         self.call_after_refresh(self.input.action_end)  # it can scroll only once it has a width
@@ -155,13 +157,19 @@ class Prompt(Horizontal):
             self.input.insert_text_at_cursor(key.character)
         elif (active := self.screen.active_bindings.get(key.key)) and active.node is self.input:
             await self.input.run_action(active.binding.action)
+        self._announce()  # the input's message would come a frame later
+
+    def _announce(self) -> None:
+        if self.input.value != self._announced:
+            self._announced = self.input.value
+            self._changed(self._announced)
 
     def close(self, accepted: bool) -> None:
         self.display = False
         self.screen.set_focus(None)
         try:
             if accepted:
-                self._changed(self.input.value)  # its message may still be on the way
+                self._announce()  # a paste's message may still be on the way
             self._done(self.input.value if accepted else None)
         except Failure:  # what was typed stays, to be corrected
             self.display = True
@@ -172,4 +180,4 @@ class Prompt(Horizontal):
         if (safe := one_line(event.value)) != event.value:  # pasted
             self.input.value = safe
         elif self.display and event.value == self.input.value:
-            self._changed(event.value)
+            self._announce()

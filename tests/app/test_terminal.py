@@ -38,6 +38,7 @@ def one_session(home):
 def test_every_way_out_leaves_the_terminal_sane(home, keys):
     with app(home) as terminal:
         assert not terminal.is_sane()
+        terminal.drain(1.5)  # until it sleeps
         terminal.send(keys) if keys else terminal.process.send_signal(signal.SIGTERM)
         assert terminal.wait() == 0 and terminal.is_sane()
 
@@ -46,17 +47,29 @@ def test_ctrl_z_returns_to_the_shell_and_fg_to_the_app(home):
     with Terminal(["bash", "--norc", "-i"], env=os.environ | {"PS1": "ready> ", "HISTFILE": ""}) as terminal:
         terminal.send(shlex.join([*DSH_TUI, "--home", str(home.root)]) + "\n")
         terminal.expect("Title of a")
+        terminal.drain(1.5)
         terminal.send("\x1a")
         terminal.until(lambda: b"Stopped" in terminal.output)
         assert terminal.output.rfind(b"?1049l") > terminal.output.rfind(b"?1049h")
         terminal.send("fg\n")
         terminal.until(lambda: terminal.output.rfind(b"?1049h") > terminal.output.rfind(b"?1049l"))
+        terminal.until(lambda: terminal.output.rfind(b"Title of a") > terminal.output.rfind(b"?1049h"), 10)
         terminal.send("2")
         terminal.expect("By day")
         terminal.send("q")
         terminal.until(lambda: terminal.output.endswith(b"ready> "))
         terminal.send("exit\n")
         assert terminal.wait() == 0
+
+
+def test_ctrl_l_paints_over_what_another_program_wrote(home):
+    with app(home) as terminal:
+        terminal.drain(0.5)
+        picture = terminal.text
+        terminal.output += b"\x1b[4;1HBroadcast message from root"
+        assert terminal.text != picture
+        terminal.send("\x0c")
+        terminal.until(lambda: terminal.text == picture, 10)
 
 
 @pytest.mark.parametrize("how", ["raise KeyError(secret)", "self.model.run('job', lambda job: {}[secret])"])
