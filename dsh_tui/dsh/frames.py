@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 import zstandard
@@ -39,17 +40,16 @@ class Frame(NamedTuple):
     fault: Code | None = None
 
 
-def _decode_all(frames: bytes) -> bytes:
-    """Decompressors are kept for any thread to use, since making one costs more than reading a small log."""
+@contextmanager
+def _decompressor() -> Iterator[zstandard.ZstdDecompressor]:
+    """Borrowed, since making one costs more than reading a small log."""
     try:
         decompressor = _spare_decompressors.pop()
     except IndexError:
         decompressor = zstandard.ZstdDecompressor()
-        bytes(2 * _TEXT_BYTES)  # once glibc has freed a block this large, it stops mapping each one afresh
-    try:
-        return decompressor.stream_reader(frames, read_across_frames=True).read(_TEXT_BYTES)
-    finally:
-        _spare_decompressors.append(decompressor)
+        bytes(4 * _TEXT_BYTES)  # once glibc has freed a block this large, it stops mapping each one afresh
+    yield decompressor
+    _spare_decompressors.append(decompressor)
 
 
 def is_compressed(path: str) -> bool:
@@ -123,11 +123,11 @@ class _Region:
 
 
 def frame_text(file: IO[bytes], frame: Frame) -> Iterator[bytes]:
-    """Raises `ZstdError` for a bad frame. It has a decompressor of its own, as it pauses between parts."""
-    source = _Region(file, frame)
-    reader = zstandard.ZstdDecompressor().stream_reader(source, _READ_BYTES, read_across_frames=True)  # type: ignore[arg-type]
-    while text := reader.read(_TEXT_BYTES):
-        yield text
+    """Raises `ZstdError` for a bad frame."""
+    with _decompressor() as decompressor:
+        reader = decompressor.stream_reader(_Region(file, frame), _READ_BYTES, read_across_frames=True)  # type: ignore[arg-type]
+        while text := reader.read(_TEXT_BYTES):
+            yield text
 
 
 class LineReader:
@@ -208,7 +208,8 @@ class LineReader:
             return 0, None
         source = b"".join((memoryview(run)[:length], _PROOF_FRAME))
         try:
-            text = _decode_all(source)
+            with _decompressor() as decompressor:
+                text = decompressor.stream_reader(source, read_across_frames=True).read(_TEXT_BYTES)
         except zstandard.ZstdError:
             return length, None
         lines = io.BytesIO(text).readlines()

@@ -89,20 +89,19 @@ class Spending(Struct, array_like=True, gc=False):
 
     def sample(self, turn: int, step: int, usage: Usage, bucket: Bucket, answered: bool) -> None:
         """Format 0 reports each request twice, and not always as neighbours."""
-        tokens, kept, replaced = tokens_of(usage), [], None
+        tokens, kept = tokens_of(usage), []
+        is_counted = False
         for earlier in self.recent:
             if earlier.step == step and earlier.turn == turn:
-                replaced = earlier
+                if not (is_counted := earlier.tokens == tokens and earlier.bucket == bucket):
+                    self._take_back(earlier)
             elif not earlier.answered:
                 kept.append(earlier)
         kept.append(_Counted(turn, step, tokens, bucket, answered))
-        self.recent = kept[-_MOST_OPEN_SAMPLES:]
-        if replaced:
-            if replaced.tokens == tokens and replaced.bucket == bucket:
-                return
-            self._take_back(replaced)
-        self.agent.add(tokens)
-        self.charge(bucket, tokens)
+        self.recent = kept if len(kept) <= _MOST_OPEN_SAMPLES else kept[1:]
+        if not is_counted:
+            self.agent.add(tokens)
+            self.charge(bucket, tokens)
 
     def charge(self, bucket: Bucket, tokens: Tokens, sign: int = 1) -> None:
         total = self.own.get(bucket)
