@@ -53,7 +53,7 @@ class _Surroundings(Struct, frozen=True):
 def _cache_key(files: SessionFiles) -> bytes:
     """It survives a move to the archive and back."""
     name = files.log[files.directory.rfind(os.sep) :]
-    return f"{files.stamp[0]}{name}".encode(errors="surrogateescape")
+    return f"{files.stamp[0]}{name}".encode("utf-8", "surrogateescape")
 
 
 class Catalog:

@@ -88,6 +88,8 @@ class Session(Struct, frozen=True, gc=False):
 
     @property
     def compaction_tokens(self) -> Tokens:
+        if not self.summary.compactions:
+            return Tokens()
         return summed([tokens for bucket, tokens in self.summary.spending.own.items() if bucket.compaction])
 
     @property

@@ -57,9 +57,13 @@ class Context:
     def catalog(self) -> Catalog:
         return Catalog(self.home)
 
+    @cached_property
+    def _glancing(self) -> Catalog:
+        return Catalog(self.home, glance=True)
+
     def glance(self, progress: Progress = no_progress) -> Snapshot:
         """A quicker `scan`, of the live sessions only."""
-        return Catalog(self.home, glance=True).refresh(progress)
+        return self._glancing.refresh(progress)
 
     def scan(self) -> Snapshot:
         return self.catalog.refresh(self.terminal.progress("Reading logs"))

@@ -23,12 +23,21 @@ def _parse(words: list[str]) -> Namespace:
     return build_parser().parse_args(words)
 
 
+def _import_msgspec_alone() -> None:
+    """If it finds typing_extensions, which only older Pythons need, it loads that too: a tenth of a quick command."""
+    if "typing_extensions" not in sys.modules:
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        import_module("msgspec")
+        del sys.modules["typing_extensions"]
+
+
 def _dispatch(words: list[str], terminal: Terminal) -> int:
     global _latest_context
     arguments = _parse(words)
     terminal.json = arguments.json
     if arguments.demo and arguments.command:
         raise BadUsage("--demo opens the app, and takes no command")
+    _import_msgspec_alone()
     from dsh_tui.cli.context import Context
 
     name = arguments.command or "app"
