@@ -78,12 +78,6 @@ def session_columns(
 ) -> list[Column[Listed]]:
     """Each column's natural order puts first what a user looks for."""
 
-    def tokens(row: Listed) -> int:
-        return sum([each.tokens.total for each in row.members])
-
-    def size(row: Listed) -> int:
-        return sum([each.files.bytes for each in row.members])
-
     def cost(row: Listed) -> Line:
         amount = prices().of(*row.members)
         return [(money(amount, prices().currency), "muted" if amount.known is None else "")]
@@ -132,20 +126,20 @@ def session_columns(
         Column(
             "Tokens",
             7,
-            lambda row: [(units.count(tokens(row)), "")],
+            lambda row: [(units.count(row.tokens), "")],
             True,
             shed=3,
-            order=lambda row: -tokens(row),
+            order=lambda row: -row.tokens,
             descending=True,
         ),
         Column("Cost", 8, cost, True, shed=6, order=lambda row: -prices().of(*row.members).amount, descending=True),
         Column(
             "Size",
             6,
-            lambda row: [(units.size(size(row)), "muted")],
+            lambda row: [(units.size(row.bytes), "muted")],
             True,
             shed=2 if archived else 7,
-            order=lambda row: -size(row),
+            order=lambda row: -row.bytes,
             descending=True,
         ),
         Column(

@@ -2,7 +2,6 @@
 
 from bisect import insort
 from collections.abc import Callable, Collection
-from itertools import filterfalse
 from operator import attrgetter
 from typing import Any
 
@@ -15,6 +14,7 @@ from dsh_tui.projection.state import LIVE, State
 
 _EONS = 10**15  # longer than any time that a log can hold
 _DEEPEST = 50
+_NOBODY = Families(())
 _FEW = 64  # rows, which are quicker to move one by one than with all the others
 
 
@@ -25,6 +25,8 @@ class Listed(Struct, frozen=True, eq=False, gc=False):
     subagents: int
     nested: bool  # whether it belongs under another row
     depth: int
+    tokens: int
+    bytes: int
     last_active: int
     state: State  # of the member that most needs looking at
 
@@ -46,20 +48,21 @@ def by_activity(now: int) -> Order:
 
 def _folded(session: Session, families: Families) -> Listed:
     members = families.tree(session) if families.children(session.id) else [session]
-    state, last_active = session.state, session.last_active
+    state, last_active, tokens, size = session.state, session.last_active, session.tokens.total, session.files.bytes
     for member in members[1:]:
+        tokens, size = tokens + member.tokens.total, size + member.files.bytes
         last_active = max(last_active, member.last_active)
         livelier = member.state.name in LIVE and state.name not in LIVE
         if livelier or (member.state.name == "waiting" and state.name != "waiting"):
             state = member.state
     parent = families.parent(session) if session.header.subagent else None
     nested = parent is not None and all(member is not parent for member in members)  # headers can form a loop
-    return Listed(session.key, session, members, len(members) - 1, nested, 0, last_active, state)
+    return Listed(session.key, session, members, len(members) - 1, nested, 0, tokens, size, last_active, state)
 
 
 def _unfolded(row: Listed) -> Listed:
-    session = row.session
-    return structs.replace(row, members=[session], last_active=session.last_active, state=session.state)
+    """With the figures of its own session alone."""
+    return structs.replace(_folded(row.session, _NOBODY), subagents=row.subagents, nested=row.nested, depth=row.depth)
 
 
 class Listing:
@@ -67,7 +70,7 @@ class Listing:
 
     def __init__(self) -> None:
         self.every: list[Listed] = []
-        self._families = Families(())
+        self._families = _NOBODY
         self._sessions: dict[str, Session] = {}
         self._rows: dict[str, Listed] = {}
         self._order: Order | None = None
@@ -118,7 +121,7 @@ class Listing:
     def rows(self, matching: list[Listed], unfolded: Collection[str] | None, reverse: bool = False) -> list[Listed]:
         """A match stands at the top level unless it lies under another. With `unfolded` None, all matches are shown."""
         families, all_match = self._families, len(matching) == len(self.every)
-        matched = self._sessions if all_match else set(map(attrgetter("key"), matching))
+        matched = self._sessions if all_match else {row.key for row in matching if row.nested or row.subagents}
 
         def is_covered(row: Listed) -> bool:
             if not row.nested or families.by_id[row.session.header.parent or ""].key in matched:
@@ -144,4 +147,4 @@ class Listing:
                     listed.append(row)
             return listed
 
-        return level(list(filterfalse(attrgetter("nested") if all_match else is_covered, matching)))
+        return level([row for row in matching if not (row.nested and (all_match or is_covered(row)))])

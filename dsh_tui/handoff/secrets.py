@@ -35,22 +35,19 @@ _KNOWN_SHAPES = (
     r"eyJ[\w-]{8,400}+\.[\w-]{8,8000}+\.[\w-]{8,}",
 )
 # Where a pattern has groups, the last that took part is the secret.
-_PATTERNS = [
-    re.compile(pattern, re.ASCII)
-    for pattern in (
-        _PRIVATE_KEY,
-        rf"(?=[sgrhnwxpyeAL]){_START}(?:{'|'.join(_KNOWN_SHAPES)})",
-        rf"(?i:authorization{_BECOMES}(?:{_QUOTE})?(?:basic|token)|bearer) {{1,9}}"
-        r"(?=[\w.~+/=-]{1,200}?[\d=A-Z])([\w.~+/=-]{12,})",
-        r"://[^\s/:@]{0,100}:(?![$%{<\[])([^\s/@]{3,200})@",
-        r"[?&](?i:token|key|sig|signature|access_token)=([\w.%~-]{20,})",
-        rf"{_NAME}(?:{_NAME_ENDING}{_BECOMES}{_QUOTE}({_QUOTED}[^\s\"'`\\]{{5,400}})(?={_QUOTE})"
-        # Unquoted, it takes a digit, or `token = read_token` would go too.
-        rf"|{_NAME_ENDING}(?:{_BECOMES}| is | ){_MIXED}((?![$%]){_BARE}{{8,400}}+)(?![(\[])"
-        rf"|\w{{1,20}}{_BECOMES}(?:{_QUOTE})?{_MIXED}([\w+/=-]{{20,}}))",
-        r"(?:_KEY|SECRET|TOKEN|PASSWORD|PASSWD)=([^\s\"'$<(\[{`\\][^\s\"'`\\]{5,})",
-    )
-]
+_PATTERNS = (
+    _PRIVATE_KEY,
+    rf"(?=[sgrhnwxpyeAL]){_START}(?:{'|'.join(_KNOWN_SHAPES)})",
+    rf"(?i:authorization{_BECOMES}(?:{_QUOTE})?(?:basic|token)|bearer) {{1,9}}"
+    r"(?=[\w.~+/=-]{1,200}?[\d=A-Z])([\w.~+/=-]{12,})",
+    r"://[^\s/:@]{0,100}:(?![$%{<\[])([^\s/@]{3,200})@",
+    r"[?&](?i:token|key|sig|signature|access_token)=([\w.%~-]{20,})",
+    rf"{_NAME}(?:{_NAME_ENDING}{_BECOMES}{_QUOTE}({_QUOTED}[^\s\"'`\\]{{5,400}})(?={_QUOTE})"
+    # Unquoted, it takes a digit, or `token = read_token` would go too.
+    rf"|{_NAME_ENDING}(?:{_BECOMES}| is | ){_MIXED}((?![$%]){_BARE}{{8,400}}+)(?![(\[])"
+    rf"|\w{{1,20}}{_BECOMES}(?:{_QUOTE})?{_MIXED}([\w+/=-]{{20,}}))",
+    r"(?:_KEY|SECRET|TOKEN|PASSWORD|PASSWD)=([^\s\"'$<(\[{`\\][^\s\"'`\\]{5,})",
+)
 
 
 def _hide(found: re.Match[str]) -> str:
@@ -60,7 +57,7 @@ def _hide(found: re.Match[str]) -> str:
 
 def mask(text: str) -> str:
     for pattern in _PATTERNS:
-        text = pattern.sub(_hide, text)
+        text = re.sub(pattern, _hide, text, flags=re.ASCII)  # compiled at first use, off the screen's thread
     return text
 
 

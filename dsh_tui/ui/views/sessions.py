@@ -41,7 +41,8 @@ class ListView(View):
         self.table: Table[Listed] = Table(self._columns, lambda row: row.key)
         self.list, self.detail = Panel(self.table, self._title, "list"), Detail(host)
         super().__init__(host, self.list, self.detail)
-        self._marks: set[str] = set()
+        self._marks = frozenset[str]()
+        self._weighed: tuple[object, int] = None, 0
         self._unfolded: set[str] = set()
         self._filter = self._filter_error = self._good_filter = ""
         self._matching = 0
@@ -80,18 +81,20 @@ class ListView(View):
     def _caption(self) -> Line:
         parts: Line = []
         if self._marks:
-            marked = {each.key: each for head in self._marked() for each in self._families.tree(head)}
-            parts.append(
-                (
-                    f"{len(self._marks):,} marked, {units.size(sum(each.files.bytes for each in marked.values()))}",
-                    "second",
-                )
-            )
+            parts.append((f"{len(self._marks):,} marked, {units.size(self._marked_bytes())}", "second"))
         if self._filter:
             parts.append((f"/{self._filter}", "poor" if self._filter_error else "accent"))
         if skipped := self.model.snapshot.skipped:
             parts.append((f"{len(skipped):,} unreadable: {self.host.how_to('doctor')}", "fair"))
         return dotted(parts)
+
+    def _marked_bytes(self) -> int:
+        """With their subagents. Thousands of marks are too many to weigh again at every key."""
+        if self._weighed[0] is not self._marks:
+            heads = filter(None, map(self.model.snapshot.get, self._marks))
+            sizes = {each.key: each.files.bytes for head in heads for each in self._families.tree(head)}
+            self._weighed = self._marks, sum(sizes.values())
+        return self._weighed[1]
 
     def _why_empty(self) -> str:
         host, snapshot = self.host, self.model.snapshot
@@ -159,6 +162,7 @@ class ListView(View):
         self.update()
 
     def tick(self) -> None:
+        self._weighed = None, 0
         self.table.invalidate()
         self.detail.tick()
 
@@ -178,7 +182,7 @@ class ListView(View):
     def _order(self) -> Order:
         """The same function for a while, since another one has all rows sorted afresh."""
         now = self.model.clock()
-        if (basis := (self._sort, self.model.settings.current, now // _ORDER_LASTS)) != self._ordered_by[0]:
+        if (basis := (self._sort or now // _ORDER_LASTS, self.model.settings.current)) != self._ordered_by[0]:
             self._ordered_by = basis, partial((self._sort and self._sort.order) or by_activity(now))
         return self._ordered_by[1]
 
@@ -196,7 +200,8 @@ class ListView(View):
             len(matching),
             bool(self.model.snapshot.scanning),
         )
-        self._marks = {key for key in self._marks if self.model.snapshot.get(key)}
+        if gone := self._marks.difference(self.model.snapshot.live, self.model.snapshot.archived):
+            self._marks -= gone
         self.table.sorted_by, self.table.arrow = (
             self._sort.title if self._sort else "",
             "↓" if bool(self._sort and self._sort.descending) != self._reverse else "↑",
@@ -233,7 +238,7 @@ class ListView(View):
         elif self._filter:
             self._set_filter("")
         elif self._marks:
-            self._marks = set()
+            self._marks = frozenset()
         else:
             return False
         return True
