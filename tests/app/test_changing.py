@@ -1,8 +1,11 @@
+import os
+
 import pytest
 
 from dsh_tui.demo.writer import usage
 from dsh_tui.display.actions import ACTIONS
 from dsh_tui.units import DAY, HOUR
+from tests.cleanup.furnishing import add_records, record_path, shared_rows
 
 
 def files_of(root):
@@ -248,3 +251,39 @@ def test_export_asks_for_a_file(home, app_on, tmp_path, monkeypatch):
 
     app_on(journey)
     assert "Answer 1" in (tmp_path / "a.md").read_text()
+
+
+@pytest.mark.parametrize(("answer", "back"), [("y", ["a", "b"]), ("w", ["a"])])
+def test_a_restore_offers_the_subagents_that_went_earlier(home, app_on, answer, back):
+    home.session("a", title="Parent")
+    home.session("b", parent="a")
+    assert [home.run("archive", name)[0] for name in "ba"] == [0, 0]
+
+    async def journey(user):
+        await user.press("4", "r")
+        await user.see("1 subagent of it went to the archive earlier")
+        await user.answer(answer)
+        await user.see(f"{len(back)} active")
+        await user.finish()
+
+    app_on(journey)
+    assert sorted(home.listed()) == back
+
+
+def test_the_records_group_removes_only_records_without_a_session(home, app_on):
+    home.session("a")
+    add_records(home, "a", "gone")
+    for path in (record_path(home, "a"), record_path(home, "gone")):
+        os.utime(path, (0, 0))
+
+    async def journey(user):
+        await user.press("3", "[")
+        await user.see("1 record to remove")
+        await user.press("x")
+        await user.answer("y")
+        await user.see("Each of DSH's cache records has its session")
+        await user.finish()
+
+    app_on(journey)
+    assert list(shared_rows(home)) == ["a"]
+    assert record_path(home, "a").exists() and not record_path(home, "gone").exists()

@@ -9,6 +9,8 @@ import sys
 
 import pytest
 
+from dsh_tui.demo.writer import Call, usage
+from dsh_tui.units import now
 from tests.terminal import DSH_TUI, Terminal
 
 CRASHING = """
@@ -143,3 +145,22 @@ def test_one_key_leads_from_no_home_to_the_demo_which_leaves_nothing_behind(tmp_
         terminal.send("q")
         assert terminal.wait() == 0 and terminal.is_sane()
     assert not os.listdir(os.environ["TMPDIR"]) and not (tmp_path / "nowhere").exists()
+
+
+def test_a_waiting_session_rings_the_bell_and_counts_in_the_title(home, hold):
+    home.config.write_text("[alerts]\nbell = true\n")
+    hold(writer := home.session("b", age=0))
+
+    def titles():
+        return re.findall(rb"\x1b]2;(.*?)\x07", terminal.output)
+
+    with app(home) as terminal:
+        writer.clock = now()
+        writer.start_turn("Go")
+        writer.answer(usage(1, 0, 1), calls=[Call("bash", {}, "")], ms=0)
+        approval = writer.ask_approval()
+        writer.flush()
+        terminal.until(lambda: b"\x07" in re.sub(rb"\x1b].*?\x07", b"", terminal.output))
+        writer.event("approval/decided", {"id": approval})
+        writer.flush()
+        terminal.until(lambda: titles() == [b"dsh-tui", b"(1) dsh-tui", b"dsh-tui"])

@@ -17,6 +17,7 @@ from rig.config import Setup
 
 from dsh_tui.dsh import program
 from dsh_tui.dsh.home import locate
+from tests.terminal import DSH_TUI, Terminal
 
 LATEST = driver.RELEASES[-1]
 each_cli = pytest.mark.parametrize("release", ["0.1.5rc1", LATEST])
@@ -306,3 +307,33 @@ def test_a_server_that_dies_in_the_turn_is_noticed(tmp_path, user_of):
             each.kill()
         assert "ended in the middle" in json.loads(process.communicate(timeout=60)[0])["error"]["message"]
         assert "cannot be reached" in user.failure(old)
+
+
+@pytest.mark.parametrize("start", [driver.cli, driver.web])
+def test_the_app_asks_the_agent_reopens_and_offers_to_archive(tmp_path, user_of, start):
+    with start(LATEST, tmp_path / "dsh") as dsh:
+        user = user_of(dsh)
+        old = user.session()
+        dsh.queue(old, WRITES, Reply("Written."))
+        dsh.queue_new(READS, Reply("Carrying on."))
+        environment = dsh.env | {"DSH_TUI_WEB_URL": user.url, "LANG": "C.UTF-8", "TERM": "xterm-256color"}
+        with Terminal([*DSH_TUI, "--config", user.config], (160, 48), env=environment) as terminal:
+
+            def agree(question):
+                terminal.expect(question, 120)
+                terminal.drain(0.4)
+                terminal.send("y")
+
+            terminal.expect("Uncached input")
+            terminal.send("h")
+            terminal.expect("not written yet")
+            terminal.send("B")
+            agree("Ask the agent?")
+            terminal.expect("by the agent ·", 120)
+            assert "Next, fix the rounding." in terminal.text and user.file.read_text() == NOTES
+            terminal.send("O")
+            agree("Reopen")
+            agree("Archive the old one")
+            terminal.expect("in use" if user.url else "1 active · 1 archived")  # dsh web keeps the old one loaded
+            terminal.expect("↳ Continues")
+        assert user.value("list")["sessions"][0]["continues"] == old
