@@ -292,7 +292,7 @@ class Catalog:
             if built != old.get(key):
                 (in_archive if key in self._shelves or key in old.archived else in_store)[key] = built
         live = _with_changes(old.live, in_store)
-        if any(built is None or key not in old.live for key, built in in_store.items()):
+        if any(not built or key not in old.live or built.id != old.live[key].id for key, built in in_store.items()):
             self._flag_duplicates(live)
         return live, _with_changes(old.archived, in_archive)
 

@@ -39,7 +39,7 @@ class Families:
         for session in self.all:
             if session.header.subagent and (parent := session.header.parent):
                 self._children.setdefault(parent, []).append(session)
-            if session.summary.continues and (earlier := session.continues):
+            if earlier := session.continues:
                 self._successors.setdefault(earlier, []).append(session)
 
     def rewritten(self, sessions: dict[str, Session], changed: list[Session]) -> "Families":

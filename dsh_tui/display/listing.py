@@ -2,7 +2,6 @@
 
 from bisect import insort
 from collections.abc import Callable, Collection
-from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct, structs
@@ -73,14 +72,16 @@ class Listing:
         self._families = _NOBODY
         self._sessions: dict[str, Session] = {}
         self._rows: dict[str, Listed] = {}
-        self._order: Order | None = None
+        self._reverse = False
         self._misplaced: set[str] = set()
 
     def follow(self, sessions: dict[str, Session], families: Families) -> None:
         """Rows stay in their places, and new ones go last, until the next `sort`."""
-        stale = self._affected(sessions, families) if self._rows else sessions.keys()
+        has_namesakes = any(len(each.by_id) != len(each.all) for each in (families, self._families))
+        afresh = has_namesakes or not self._rows  # namesakes share their subagents, who know only one of them
+        stale = sessions.keys() | self._rows.keys() if afresh else self._affected(sessions, families)
         self._sessions, self._families = sessions, families
-        self._misplaced.update(stale)
+        self._misplaced |= stale
         old = [self._rows.pop(key) for key in stale if key in self._rows]
         new = {key: _folded(sessions[key], families) for key in stale if key in sessions}
         self._rows |= new
@@ -90,7 +91,8 @@ class Listing:
                 self.every[at : at + 1] = [new.pop(row.key)] if row.key in new else []
         else:
             self.every = [new.pop(row.key, row) for row in self.every if row.key in self._rows]
-        self.every += new.values()
+        last = 0 if self._reverse else len(self.every)
+        self.every[last:last] = new.values()
 
     def _affected(self, sessions: dict[str, Session], families: Families) -> set[str]:
         earlier = self._sessions
@@ -106,38 +108,45 @@ class Listing:
             affected.update([each.key for each in kin])
         return affected
 
-    def sort(self, order: Order) -> None:
-        """For as long as it is the same `order`, a row must keep its rank."""
-        misplaced, self._misplaced = [self._rows[key] for key in self._misplaced if key in self._rows], set()
-        if order is not self._order or len(misplaced) > _FEW:
-            self._order = order
-            self.every.sort(key=order)
-            return
-        for row in misplaced:
-            self.every.remove(row)
-        for row in misplaced:
-            insort(self.every, row, key=order)
+    def sort(self, order: Order, reverse: bool = False, afresh: bool = True) -> None:
+        """Unless `afresh`, `order` must rank the unchanged rows as the last one did."""
 
-    def rows(self, matching: list[Listed], unfolded: Collection[str] | None, reverse: bool = False) -> list[Listed]:
+        def rank(row: Listed) -> tuple[Any, int]:
+            return order(row), -row.session.header.created  # or rows that tie would swap at every write
+
+        misplaced = [self._rows[key] for key in self._misplaced if key in self._rows]
+        if afresh or len(misplaced) > _FEW:
+            self.every.sort(key=rank)
+        else:
+            for row in misplaced:
+                self.every.remove(row)
+            for row in misplaced:
+                insort(self.every, row, key=rank)
+        self._reverse, self._misplaced = reverse, set()
+
+    def rows(self, matching: list[Listed], unfolded: Collection[str] | None) -> list[Listed]:
         """A match stands at the top level unless it lies under another. With `unfolded` None, all matches are shown."""
         families, all_match = self._families, len(matching) == len(self.every)
         matched = self._sessions if all_match else {row.key for row in matching if row.nested or row.subagents}
+        all_folded = unfolded is not None and not unfolded
+        places = {} if all_folded else {row.key: at for at, row in enumerate(self.every) if row.session.header.subagent}
 
         def is_covered(row: Listed) -> bool:
-            if not row.nested or families.by_id[row.session.header.parent or ""].key in matched:
-                return row.nested
+            if not row.nested:
+                return False
+            if families.by_id[row.session.header.parent or ""].key in matched:
+                return True
             return unfolded is not None and any(each.key in matched for each in families.ancestors(row.session))
 
         def under(parent: Listed) -> list[Listed]:
-            children = [self._rows[each.key] for each in families.children(parent.session.id)]
-            shown = [row for row in children if (is_covered(row) if row.key in matched else unfolded is not None)]
-            shown.sort(key=self._order or attrgetter("key"))
-            return [structs.replace(row, depth=parent.depth + 1) for row in shown]
+            keys = sorted((each.key for each in families.children(parent.session.id)), key=places.__getitem__)
+            shown = [key for key in keys if (is_covered(self._rows[key]) if key in matched else unfolded is not None)]
+            return [structs.replace(self._rows[key], depth=parent.depth + 1) for key in shown]
 
         def level(rows: list[Listed]) -> list[Listed]:
-            if reverse:
+            if self._reverse:
                 rows.reverse()
-            if unfolded is not None and not unfolded:
+            if all_folded:
                 return rows
             listed = []
             for row in rows:

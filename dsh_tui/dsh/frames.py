@@ -48,8 +48,10 @@ def _decompressor() -> Iterator[zstandard.ZstdDecompressor]:
     except IndexError:
         decompressor = zstandard.ZstdDecompressor()
         bytes(4 * _TEXT_BYTES)  # once glibc has freed a block this large, it stops mapping each one afresh
-    yield decompressor
-    _spare_decompressors.append(decompressor)
+    try:
+        yield decompressor
+    finally:
+        _spare_decompressors.append(decompressor)
 
 
 def is_compressed(path: str) -> bool:

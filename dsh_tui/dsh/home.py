@@ -112,6 +112,7 @@ class SessionFiles(Struct, frozen=True, gc=False):
     bytes: int
     lock_inode: int = 0
     superseded: tuple[str, ...] = ()
+    alone: bool = False  # whether the log has nothing beside it but the lock
 
 
 class Skipped(Struct, frozen=True):
@@ -121,8 +122,8 @@ class Skipped(Struct, frozen=True):
 
 def inspect(directory: str) -> SessionFiles | None:
     """None if the directory holds no log, as before a session's first write."""
-    logs, total, lock_inode = [], 0, 0
-    for entry in children(directory):
+    logs, total, lock_inode, entries = [], 0, 0, children(directory)
+    for entry in entries:
         if entry.name == LOCK_NAME:
             lock_inode = entry.inode()
             continue
@@ -140,7 +141,8 @@ def inspect(directory: str) -> SessionFiles | None:
         return None
     logs.sort()
     generation, log, stamp = logs.pop()
-    return SessionFiles(directory, log, generation, stamp, total, lock_inode, tuple([path for _, path, _ in logs]))
+    superseded, alone = tuple([path for _, path, _ in logs]), len(entries) == 1 + bool(lock_inode)
+    return SessionFiles(directory, log, generation, stamp, total, lock_inode, superseded, alone)
 
 
 def _in_place_of_a_log(directory: str) -> str | None:
@@ -170,7 +172,7 @@ class Inspector:
             return None
         settled = time.time_ns() - changed > _COARSEST_CLOCK  # else a second change could leave the same time
         files = inspect(directory)
-        if files and settled and files.bytes == files.stamp[1]:  # any other file could grow unseen
+        if files and settled and files.alone:  # any other file could grow unseen
             self._seen[directory] = changed, files
         return files
 

@@ -86,9 +86,9 @@ class _Parser:
         fragments, samples = events.Fragment in self._wanted, events.Sample in self._wanted
         expected, highest, streamed_at = cursor.next_seq, cursor.highest_seq, None
         has_streams = cursor.header and cursor.header.format < 2
-        needed = skim(lines, expected) if has_streams and not fragments and expected > highest else None
-        numbered, in_order = enumerate(lines, cursor.lines), needed is not None
-        for number, line in compress(numbered, needed) if needed else numbered:
+        skimmed = skim(lines, expected) if has_streams and not fragments and expected > highest else None
+        numbered = enumerate(lines, cursor.lines)
+        for number, line in compress(numbered, skimmed) if skimmed else numbered:
             found = match(line)
             if found is None or line[-2] != _CLOSING_BRACE:
                 line = self._respell(line, number)
@@ -96,7 +96,7 @@ class _Parser:
                     continue
             name, digits, time = found.groups()
             seq = int(digits)
-            if not in_order and (seq != expected or seq <= highest):
+            if not skimmed and (seq != expected or seq <= highest):
                 if self._is_repeat(seq, expected, number):
                     continue
                 highest = cursor.highest_seq

@@ -37,6 +37,7 @@ class _AnswerData(Struct, gc=False):
 
 
 class _UsageChunk(Struct, gc=False):
+    type: str = ""
     usage: e.Usage | None = None
 
 
@@ -150,7 +151,7 @@ def _attempt(line: bytes) -> e.Attempt:
 
 def _sample(line: bytes) -> e.Sample:
     data = decode(_decoder(_ChunkData), line).data
-    return e.Sample(data.turn, data.step, data.chunk.usage)
+    return e.Sample(data.turn, data.step, data.chunk.usage if data.chunk.type == "usage" else None)
 
 
 def _fragment(line: bytes) -> e.Fragment:

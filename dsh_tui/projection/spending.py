@@ -93,7 +93,8 @@ class Spending(Struct, array_like=True, gc=False):
         is_counted = False
         for earlier in self.recent:
             if earlier.step == step and earlier.turn == turn:
-                if not (is_counted := earlier.tokens == tokens and earlier.bucket == bucket):
+                is_counted = earlier.tokens == tokens and earlier.bucket == bucket
+                if not is_counted:
                     self._take_back(earlier)
             elif not earlier.answered:
                 kept.append(earlier)

@@ -88,7 +88,7 @@ class DshApp(App[str]):
         self.alerts, self._anywhere = Alerting(self), Anywhere(self)
         self._next_update = 0.0
         self._clock: tuple[int, Timer] | None = None
-        self._update_due = self._listening = False
+        self._update_due = self._listening = self._shows_all = False
         self._look: object = None
         self._mirror = Mirror()
         self.apply_look(model.settings.current.theme)
@@ -238,7 +238,8 @@ class DshApp(App[str]):
         started, self._update_due = time.thread_time(), False
         if self.model.adopt():
             self.apply_look(self.model.settings.current.theme)
-        if not (self.model.snapshot.scanning or self.model.painted.is_set()):
+        if not (self.model.snapshot.scanning or self._shows_all):
+            self._shows_all = True
             self.call_after_refresh(self._first_painted)
         self._wind_clock()
         self.alerts.update()

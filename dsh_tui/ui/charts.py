@@ -160,6 +160,9 @@ class _Order(NamedTuple):
     glyphs: str
     subject: str
 
+    def plot(self) -> list[Line]:
+        return line_chart(self.chart, self.width, self.height, self.glyphs)
+
 
 class Plotter:
     """Gives a chart's lines at once: the last ones made under its title, while new ones are made in the background."""
@@ -178,8 +181,8 @@ class Plotter:
         if not self._model.snapshot.scanning and order not in (made and made[0], self._waiting.get(chart.title)):
             self._waiting[chart.title] = order
             orders = list(self._waiting.values())
-            urgent = not made or made[0][1:] != order[1:]
-            self._worker.request(lambda: [(each, line_chart(*each[:4])) for each in orders], self._deliver, urgent)
+            urgent = not made or made[0]._replace(chart=chart) != order
+            self._worker.request(lambda: [(each, each.plot()) for each in orders], self._deliver, urgent)
         lines = made[1] if made and (made[0].width, made[0].height) == (width, height) else [_title(chart, width)]
         return lines + [[]] * (height - len(lines))
 

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from operator import itemgetter
 
 from rich.console import Console
 from textual._compositor import CompositorUpdate, LayoutUpdate
@@ -38,6 +37,12 @@ def _look_of_a_space(style: str) -> str:
     return parts[3] if parts and "7" not in parts[1] else style
 
 
+def _turn(stroke: _Stroke) -> tuple[bool, str]:
+    """Text of doubtful width goes first. Then one style at a time, since a jump costs half as much as a colour."""
+    style, _, _, text, width = stroke
+    return len(text) == width, style
+
+
 def _spelt_out(strokes: list[_Stroke]) -> Iterator[str]:
     in_force, row, column = "", 0, 0
     for style, y, x, text, width in strokes:
@@ -48,7 +53,7 @@ def _spelt_out(strokes: list[_Stroke]) -> Iterator[str]:
         elif x > column:
             yield f"\x1b[{x - column}C"
         yield text
-        in_force, row, column = style, y if len(text) == width else 0, x + width  # terminals disagree on widths
+        in_force, row, column = style, y if len(text) == width else 0, x + width
     if in_force:
         yield "\x1b[0m"
 
@@ -76,7 +81,7 @@ class Mirror:
                     strokes.append(stroke)
                 x += width
         if not is_first:
-            strokes.sort(key=itemgetter(0))  # a jump costs half as much as a colour
+            strokes.sort(key=_turn)
         return "".join(_spelt_out(strokes))
 
     def _put(self, y: int, x: int, text: str, width: int, style: str) -> _Stroke | None:
@@ -87,6 +92,10 @@ class Mirror:
             return None
         row += [None] * (x - len(row))
         row[x : x + width] = [look] * width
+        if len(text) != width:
+            # Terminals disagree on the width of emoji. So clear its place first, and mend what follows it afterwards.
+            row[x + width : x + width + 1] = [None]
+            return style, y, x, f"{' ' * width}\x1b[{y};{x}H{text}", width
         if not blank or len(before) < width:
             return style, y, x, text, width
         stale = [at for at, each in enumerate(before) if each != look]

@@ -15,6 +15,7 @@ from dsh_tui.catalog import cache
 from dsh_tui.display import listing
 from dsh_tui.dsh import frames, reader
 from dsh_tui.dsh import home as layout
+from dsh_tui.units import HOUR
 from tests.reading.logs import PER_REQUEST, SPENT
 
 
@@ -216,19 +217,21 @@ def test_following_changes_gives_what_starting_afresh_gives(home, monkeypatch, s
     monkeypatch.setattr(listing, "_FEW", rng.choice([2, 64]))
 
     def order(row):
-        return -sum(each.tokens.total for each in row.members), row.key
+        return -row.tokens // 3000  # with ties
 
     def shown(lister, snapshot):
         lister.follow(snapshot.live, snapshot.families)
-        lister.sort(order)
+        lister.sort(order, afresh=False)
         choices = product((lister.every, lister.every[::2]), (None, (), snapshot.live))
         rows = [[structs.astuple(row) for row in lister.rows(*choice)] for choice in choices]
         return rows, snapshot.stats, vars(snapshot.families)
 
-    for _ in range(40):
+    for turn in range(40):
         for name in rng.sample("abcdefgh", rng.randint(1, 2)):
             if name not in writers:  # parents may be missing, or form a loop
-                writers[name] = home.session(name, parent=rng.choice([None, *"abcdefgh"]))
+                parent, age = rng.choice([None, *"abcdefgh"]), (2 * turn + ord(name) * 100) * HOUR
+                namesake = seed % 2 and rng.random() < 0.3
+                writers[name] = home.session(rng.choice("ab") if namesake else name, age, parent=parent, cwd=f"/{name}")
             elif rng.random() < 0.15:
                 shutil.rmtree(writers.pop(name).directory)
             else:
@@ -236,4 +239,39 @@ def test_following_changes_gives_what_starting_afresh_gives(home, monkeypatch, s
         snapshot = catalog.refresh()
         afresh = shown(listing.Listing(), structs.replace(snapshot))
         assert shown(kept, snapshot) == afresh
-        assert len(kept.rows(kept.every, None)) == len(snapshot.live)
+        assert seed % 2 or len(kept.rows(kept.every, None)) == len(snapshot.live)
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_no_row_moves_until_the_next_sort(home, reverse):
+    home.session("parent", age=9 * HOUR)
+    writers = [home.session(name, age=age * HOUR, parent="parent") for age, name in enumerate("xyz", 1)]
+    catalog, lister = home.catalog(), listing.Listing()
+
+    def shown():
+        snapshot = catalog.refresh()
+        lister.follow(snapshot.live, snapshot.families)
+        return [row.session.id for row in lister.rows(lister.every, snapshot.live)]
+
+    shown()
+    lister.sort(lambda row: -row.tokens, reverse)
+    before = shown()
+    writers[1].exchange("Go on", "Done", SPENT)
+    home.session("new")
+    assert shown() == [*before, "new"]
+
+
+def test_a_file_that_was_empty_beside_the_log_is_weighed_when_it_fills(home, monkeypatch):
+    monkeypatch.setattr(layout, "_COARSEST_CLOCK", -1)
+    writer, catalog = home.session("a"), home.catalog()
+    (writer.directory / "spill").touch()
+    catalog.refresh(), catalog.refresh()
+    (writer.directory / "spill").write_bytes(b"x" * 5000)
+    assert catalog.refresh().stats.bytes == writer.path.stat().st_size + 5000
+
+
+def test_a_log_that_is_overwritten_with_another_makes_duplicates(home):
+    first, second, catalog = home.session("a"), home.session("b", turns=2), home.catalog()
+    catalog.refresh()
+    shutil.copy(first.path, second.path)
+    assert [each.problems[0].code for each in catalog.refresh().live.values()] == ["duplicate"] * 2

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import re
 from datetime import date
 
 import msgspec
@@ -81,18 +82,18 @@ def paced_stream(rng, seq):
             data = at | {"index": 0, "dt": rng.choices([0, 7, -1, 120], k=steps), "texts": ["],"] * (steps + 1)}
             yield {"type": rng.choice(["text-chunks", "reasoning-chunks"]), "seq0": seq, "time0": number, "data": data}
         else:
-            chunk = rng.choice([{"type": "text-delta", "text": "a"}, {"type": "usage", "usage": {"inputTokens": seq}}])
+            chunk = {"type": rng.choice(["finish", "usage"]), "usage": {"inputTokens": seq}}
             yield {"type": "assistant/chunk", "seq": seq, "time": number, "data": at | {"chunk": chunk}}
         seq += steps + 1
 
 
 @each_seed
-@pytest.mark.parametrize("fault", ["none", "lost", "repeated", "swapped", "renumbered", "cut short"])
+@pytest.mark.parametrize("fault", ["none", "lost", "repeated", "swapped", "renumbered", "cut short", "timeless"])
 def test_skimming_a_stream_finds_all_that_reading_each_row_finds(home, monkeypatch, seed, fault):
     rng = random.Random(seed)
     writer = home.session("a", format=0)
     lines = [msgspec.json.encode(row) + b"\n" for row in paced_stream(rng, writer.seq)]
-    assert skimming.skim(lines, writer.seq).count(True) <= sum(b'"usage"' in line for line in lines) + 1
+    assert skimming.skim(lines, writer.seq).count(True) <= sum(b'"type":"usage"' in line for line in lines) + 1
     at = rng.randrange(len(lines) - 1)
     first, second = lines[at : at + 2]
     lines[at : at + 2] = {
@@ -101,6 +102,7 @@ def test_skimming_a_stream_finds_all_that_reading_each_row_finds(home, monkeypat
         "repeated": [first, first, second],
         "swapped": [second, first],
         "renumbered": [first.replace(b',"time', b'1,"time', 1), second],
+        "timeless": [re.sub(rb'("time0?":)\d+', rb"\1null", first), second],
         "cut short": [first.rstrip(b"}\n") + b"\n", second],
     }[fault]
     append(writer.path, frame(b"".join(lines)))

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,7 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
 from dsh_tui.display.columns import session_columns
 from dsh_tui.display.lines import Column, Line, dotted, wrap
-from dsh_tui.display.listing import Listed, Listing, Order, by_activity
+from dsh_tui.display.listing import Listed, Listing, by_activity
 from dsh_tui.errors import BadUsage
 from dsh_tui.text import plural, shorten
 from dsh_tui.ui.bodies import Table
@@ -51,7 +50,7 @@ class ListView(View):
         self._frozen: Snapshot | None = None
         self._listing = Listing()
         self._listed: object = None
-        self._ordered_by: tuple[object, Order] = None, by_activity(0)
+        self._ordered_by: object = None
         self._priced_by: object = None
         self._moved_at = 0.0
         self._postponed: dict[str, Timer] = {}
@@ -179,12 +178,12 @@ class ListView(View):
             chosen, self._filter_error = Filter(self._good_filter, self._families, self.model.clock()), str(error)
         return chosen.select(self._listing.every, attrgetter("session"))
 
-    def _order(self) -> Order:
-        """The same function for a while, since another one has all rows sorted afresh."""
-        now = self.model.clock()
-        if (basis := (self._sort or now // _ORDER_LASTS, self.model.settings.current)) != self._ordered_by[0]:
-            self._ordered_by = basis, partial((self._sort and self._sort.order) or by_activity(now))
-        return self._ordered_by[1]
+    def _put_in_order(self) -> None:
+        """Time stands still for a while, so that a write need not have all rows sorted afresh."""
+        moment = 0 if self._sort else self.model.clock() // _ORDER_LASTS * _ORDER_LASTS
+        basis, order = (self._sort, moment, self.model.settings.current), self._sort and self._sort.order
+        self._listing.sort(order or by_activity(moment), self._reverse, afresh=basis != self._ordered_by)
+        self._ordered_by = basis
 
     def _relist(self, steady: bool = False, follow: bool = True) -> None:
         snapshot, families = self._frozen or self.model.snapshot, self._families
@@ -192,7 +191,9 @@ class ListView(View):
         if steady and time.monotonic() - self._moved_at < _CHOOSING_SECONDS:
             self._later("order", _CHOOSING_SECONDS, lambda: self._relist(steady=True))
         else:
-            self._listing.sort(self._order())
+            self._put_in_order()
+        if not snapshot.stats.running:  # else the next tick is near
+            self._weighed = None, 0
         matching = self._matching_rows()
         stays_on_top = not self._moved_at and self._was_scanning
         self._listed, self._matching, self._was_scanning = (
@@ -206,7 +207,7 @@ class ListView(View):
             self._sort.title if self._sort else "",
             "↓" if bool(self._sort and self._sort.descending) != self._reverse else "↑",
         )
-        self.table.show(self._listing.rows(matching, self._unfolded, self._reverse), follow and not stays_on_top)
+        self.table.show(self._listing.rows(matching, self._unfolded), follow and not stays_on_top)
         if not steady:
             self._moved()
 
