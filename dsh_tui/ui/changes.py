@@ -88,6 +88,8 @@ class Changes:
 
     def _report(self, outcome: Outcome, undoing: bool) -> None:
         self._app.catch_up()
+        self._app.view.show_own_change()
+        self._app.redraw()
         passed_over = outcome.refusals or ([] if outcome.done else outcome.skipped)
         lines = [f"{shorten(each.title or each.id, 30)}: {each.reason}." for each in passed_over[:3]]
         lines += [f"And {len(passed_over) - 3:,} more."] * (len(passed_over) > 3)

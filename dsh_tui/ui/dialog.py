@@ -53,6 +53,7 @@ class Dialog(Panel):
         self.display = bool(self._asked)
         self.place()
         self.redraw()
+        self.host.redraw()  # the keys that apply have changed
 
     def place(self) -> None:
         if self._asked:

@@ -287,3 +287,18 @@ def test_the_records_group_removes_only_records_without_a_session(home, app_on):
     app_on(journey)
     assert list(shared_rows(home)) == ["a"]
     assert record_path(home, "a").exists() and not record_path(home, "gone").exists()
+
+
+def test_a_paused_list_shows_the_users_own_change_and_the_footer_follows_the_question(home, app_on):
+    home.session("a", age=HOUR)
+    home.session("b")
+
+    async def journey(user):
+        await user.press("P", "D")
+        await user.see("There is no way back", "esc cancel")
+        await user.answer("y")
+        await user.see("Sessions · 1 · by activity · paused", "/ filter")
+        await user.pilot.resize_terminal(160, 48)
+        await user.lose_sight_of("enter open")
+
+    app_on(journey)

@@ -33,6 +33,9 @@ class View(Widget):
     def update(self) -> None:
         """Catch up with the model."""
 
+    def show_own_change(self) -> None:
+        """The user has changed the home, which even a paused view should show."""
+
     def tick(self) -> None:
         """Time has passed."""
 

@@ -127,6 +127,7 @@ class ListView(View):
 
     def on_resize(self, event: events.Resize) -> None:
         self._arrange(event.size.width)
+        self.host.redraw()
 
     def _focus(self, detail: bool) -> None:
         self.list.active, self.detail.active = not detail, detail
@@ -155,6 +156,11 @@ class ListView(View):
             self.tick()
         if "detail" not in self._postponed:
             self._show_detail()
+
+    def show_own_change(self) -> None:
+        if self._frozen:
+            self._frozen = self.model.snapshot
+            self.update()
 
     def entered(self) -> None:
         self.tick()
