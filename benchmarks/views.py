@@ -3,12 +3,13 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 from benchmarks import detail, screen
 from benchmarks.bench import Bench, Figure, seconds
 from tests.terminal import Terminal
 
-_QUIET_SECONDS = 1.5  # with no output, after which a view counts as complete
+_QUIET_SECONDS = 1.0  # with no output, after which a view counts as complete
 _BACK = "1"
 # What is timed, its key, and the keys that lead back to the list.
 _VIEWS = (
@@ -39,14 +40,20 @@ def _paints(terminal: Terminal, keys: str) -> tuple[float, float]:
 
 
 def _tour(bench: Bench, home: Path) -> Iterator[tuple[float, float]]:
-    bench.ours(home, "status").time()
-    with screen.start(bench, bench.overlay(home)) as terminal:
+    with screen.start(bench, home) as terminal:
         terminal.expect("Context and health")
         terminal.drain(2)
         for _, keys, back in _VIEWS:
             yield _paints(terminal, keys)
             terminal.send(back)
             terminal.drain(0.3)
+
+
+def _medians(bench: Bench, original: Path) -> list[list[float]]:
+    home = bench.overlay(original)
+    bench.ours(home, "status").time()
+    tours = [list(_tour(bench, home)) for _ in range(bench.runs)]
+    return [list(map(median, zip(*view, strict=True))) for view in zip(*tours, strict=True)]
 
 
 def _long_session(bench: Bench) -> Iterator[Figure]:
@@ -60,7 +67,7 @@ def _long_session(bench: Bench) -> Iterator[Figure]:
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    small, large = list(_tour(bench, bench.small)), list(_tour(bench, bench.mixed))
+    small, large = _medians(bench, bench.small), _medians(bench, bench.mixed)
     for (what, *_), (_, done), (first, last) in zip(_VIEWS, small, large, strict=True):
         yield Figure(f"{what}, on 15 sessions", seconds(done), f"corpus: {seconds(first)}, complete in {seconds(last)}")
     yield from _long_session(bench)

@@ -1,11 +1,7 @@
 """The app: it wires the model to the views, and keys to actions."""
 
-import asyncio
 import contextlib
-import gc
 import os
-import signal
-import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -13,11 +9,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from textual import events
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.filter import LineFilter
 from textual.message import Message
 from textual.notifications import SeverityLevel
-from textual.screen import Screen
 from textual.timer import Timer
 from textual.widget import Widget
 
@@ -33,11 +28,11 @@ from dsh_tui.ui.alerting import Alerting
 from dsh_tui.ui.anywhere import Anywhere
 from dsh_tui.ui.bars import TABS, KeyBar, Prompt, TopBar
 from dsh_tui.ui.dialog import Dialog
+from dsh_tui.ui.lean import LeanApp, keep_collections_short
 from dsh_tui.ui.model import Model
 from dsh_tui.ui.paint import AsciiOnly, Paint
 from dsh_tui.ui.views.base import View
 from dsh_tui.ui.views.sessions import ListView
-from dsh_tui.ui.wire import Mirror, ThinnedUpdate
 
 if TYPE_CHECKING:
     from dsh_tui.cleanup.plan import Outcome
@@ -58,17 +53,7 @@ class _Stage(Widget):
     BLANK = True  # spares Textual painting what is always covered
 
 
-class _Screen(Screen[None]):
-    BLANK = True
-
-
-def _keep_collections_short() -> None:
-    """Or a collection would walk all that was imported and scanned, and hold up a key."""
-    gc.freeze()
-    gc.set_threshold(2000, 10, 100)
-
-
-class DshApp(App[str]):
+class DshApp(LeanApp):
     """Exits with "demo" if the user asked for that."""
 
     CSS_PATH = "app.tcss"
@@ -90,24 +75,15 @@ class DshApp(App[str]):
         self._clock: tuple[int, Timer] | None = None
         self._update_due = self._listening = self._shows_all = False
         self._look: object = None
-        self._mirror = Mirror()
         self.apply_look(model.settings.current.theme)
-
-    def get_default_screen(self) -> Screen[None]:
-        return _Screen(id="_default")
 
     def compose(self) -> ComposeResult:
         self._views["sessions"] = self._build("sessions")
         self._stage = _Stage(self.view, id="views")
         yield from (self._top, self._stage, self._keys, self._prompt, self.dialog)
 
-    def on_mount(self) -> None:
+    def on_mount(self) -> None:  # Textual calls the base class's too
         self._listening = True
-        self.call_after_refresh(_keep_collections_short)
-        self.app_resume_signal.subscribe(self, lambda app: self.repaint())
-        if sys.platform != "win32" and not self.is_headless:
-            # Once it has any handler, every signal wakes the loop. Else a quiet app would sleep through `fg` or a kill.
-            asyncio.get_running_loop().add_signal_handler(signal.SIGURG, lambda: None)
         self.catch_up()
         if self.crash or self.model.stop.is_set():
             self.exit()
@@ -131,23 +107,8 @@ class DshApp(App[str]):
             for widget in self.screen_stack[0].walk_children(Widget) if self.screen_stack else ():
                 widget.refresh()
 
-    def refresh_css(self, animate: bool = True) -> None:
-        if self._listening:
-            super().refresh_css(animate)
-        else:  # the first theme would have all styles parsed twice
-            self.stylesheet.set_variables(self.get_css_variables())
-
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *[_ASCII_ONLY] * (self.glyphs == "ascii")]
-
-    def _display(self, screen: Screen[Any], renderable: Any) -> None:
-        thinned: Any = renderable and ThinnedUpdate(renderable, self._mirror)
-        super()._display(screen, thinned)
-
-    def repaint(self) -> None:
-        """For when something else has drawn on the terminal."""
-        self._mirror.forget()
-        self.screen.refresh()
 
     def write(self, codes: str) -> None:
         if self._driver:
@@ -249,7 +210,7 @@ class DshApp(App[str]):
 
     def _first_painted(self) -> None:
         self.model.painted.set()
-        _keep_collections_short()
+        keep_collections_short()
         self.view.update()
         self.redraw()
 
