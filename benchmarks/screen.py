@@ -142,19 +142,19 @@ def using(bench: Bench, original: Path) -> Iterator[Figure]:
         yield from an_hour("the app", home, terminal.process.pid, span, terminal.drain)
 
 
-def _longest_detail(bench: Bench) -> Figure:
-    times = []
-    with start(bench, bench.recorded("bulk-0.2.1rc2")) as terminal:
-        time_to(terminal, _ROWS)
+def _longest_detail(bench: Bench) -> float:
+    """In a fresh app, since it keeps the last few that it read."""
+    home = bench.recorded("bulk-0.2.1rc2")
+    last_label = b"step %d" % max(each["steps"] for each in bench.value(home, "list")["sessions"])
+    with start(bench, home) as terminal:
+        terminal.expect("Context and health")
         while "by tokens" not in terminal.text:
             terminal.send("s")
+            terminal.drain(0.2)
+        for key in "Gkkkkk":
+            terminal.send(key)
             terminal.drain(0.4)
-        for _ in range(5):
-            terminal.send("G")
-            terminal.drain(1)
-            times.append(time_to(terminal, b"step 3", lambda: terminal.send("g")))  # the label of its chart's last step
-            terminal.drain(0.5)
-    return Figure("selecting the longest bulk session to its charts", seconds(median(times)))
+        return time_to(terminal, last_label, lambda: terminal.send("g"))
 
 
 def run(bench: Bench) -> Iterator[Figure]:
@@ -173,5 +173,6 @@ def run(bench: Bench) -> Iterator[Figure]:
         time_to(terminal, _ROWS)
         time_to(terminal, b"Folding", lambda: terminal.send("V"))
         yield from keys(terminal, "during a vacuum", 100, 0.04)
-    yield _longest_detail(bench)
+    longest = median(_longest_detail(bench) for _ in range(bench.runs))
+    yield Figure("selecting the longest bulk session to its charts", seconds(longest))
     yield from using(bench, bench.mixed)

@@ -15,7 +15,6 @@ from dsh_tui.dsh.codec import ANY, Json, decode
 Builder = Callable[[bytes], Any]
 
 _EMPTY_LIST = Raw(b"[]")
-_ITEMS = msgspec.json.Decoder(list[Raw])
 _MADE_UP = ("TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
 
 
@@ -57,7 +56,7 @@ class _MessageData(Struct, rename="camel"):
     call_id: str = ""
     sub_call_id: str = ""
     is_error: bool | None = None
-    stream: Raw = _EMPTY_LIST
+    stream: list[Raw] = []  # left unread item by item, since the first token is nearly always in the second
 
 
 class _Request(Struct):
@@ -133,14 +132,9 @@ def _answer(line: bytes) -> e.Answer:
     return e.Answer(data.turn, data.step, usage, route.provider, route.model)
 
 
-def _first_token(stream: Raw) -> int | None:
-    """Item by item, since it is nearly always in the second."""
-    return streams.first_token(decode(ANY, item) for item in decode(_ITEMS, stream))
-
-
 def reply(line: bytes) -> e.Reply:
     data, blocks, surface = _message(line)
-    return e.Reply(blocks, surface, _first_token(data.stream))
+    return e.Reply(blocks, surface, streams.first_token(decode(ANY, item) for item in data.stream))
 
 
 def _attempt(line: bytes) -> e.Attempt:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from dsh_tui.catalog import reading, search
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from dsh_tui.ui.app import DshApp
 
 TABS = ("Overview", "Trends", "Steps", "Tools", "Transcript")
+_READINGS_KEPT = 4
 _SHOW_PART_EVERY = _FOLLOW_EVERY = 0.3  # seconds
 
 
@@ -32,6 +33,7 @@ class Detail(Panel):
         self._model = model = app.model
         self.session: Session | None = None
         self._reading: reading.Reading | None = None
+        self._reading_of = lru_cache(_READINGS_KEPT)(reading.Reading)  # going back costs only what is new
         self._view: reading.View | None = None
         self._error, self._ticks = "", 0
         self._charts: list[Chart] = []
@@ -129,7 +131,7 @@ class Detail(Panel):
     def show(self, session: Session | None) -> None:
         earlier, self.session = self.session, session
         if another := (session and session.files.log) != (earlier and earlier.files.log):
-            self._reading = reading.Reading(session.files.log) if session else None
+            self._reading = self._reading_of(session.files.log) if session else None
             self._view, self._error, self._arrival, self._matches = None, "", None, []
             # The charts stay for the moment that the new ones take, which spares the terminal a blank in between.
             self._steps.show([], follow=False)

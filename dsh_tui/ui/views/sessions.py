@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _SIDE_BY_SIDE_FROM = 110
 _CHOOSING_SECONDS = 1.5  # rows keep their order for this long after the cursor moved
 _ORDER_LASTS = 15 * units.SECOND
-_RESTING_SECONDS, _FRAME_SECONDS = 0.12, 0.02
+_RESTING_SECONDS, _PAINT_SECONDS = 0.12, 0.008
 _FILTER_HINT = "words  state:running  project:  kind:  age>7d  size>5MB  health<60  is:pinned"
 
 
@@ -140,7 +140,7 @@ class ListView(View):
     def _moved(self) -> None:
         """The list is painted first. While a key repeats, the detail waits for the cursor to rest."""
         repeating = time.monotonic() - self._moved_at < _RESTING_SECONDS
-        self._later("detail", _RESTING_SECONDS if repeating else _FRAME_SECONDS, self._show_detail)
+        self._later("detail", _RESTING_SECONDS if repeating else _PAINT_SECONDS, self._show_detail)
         self._moved_at = time.monotonic()
 
     def update(self) -> None:
