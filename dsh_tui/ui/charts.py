@@ -164,6 +164,9 @@ class _Order(NamedTuple):
         return line_chart(self.chart, self.width, self.height, self.glyphs)
 
 
+Plots = list[tuple[_Order, list[Line]]]
+
+
 class Plotter:
     """Gives a chart's lines at once: the last ones made under its title, while new ones are made in the background."""
 
@@ -171,12 +174,17 @@ class Plotter:
         self._model, self._glyphs, self._ready = model, glyphs, ready
         self._worker = Latest(model, "charts", rest=_REPLOT_SECONDS)
         self.deliveries = 0
-        self.subject = ""  # what the charts are of
+        self._subject = ""  # what the charts are of
+        self._on_page: dict[str, _Order] = {}
         self._waiting: dict[str, _Order] = {}
         self._made: dict[str, tuple[_Order, list[Line]]] = {}
 
+    def new_page(self) -> None:
+        self._on_page = {}
+
     def lines(self, chart: Chart, width: int, height: int) -> list[Line]:
-        order, made = _Order(chart, width, height, self._glyphs(), self.subject), self._made.get(chart.title)
+        order, made = _Order(chart, width, height, self._glyphs(), self._subject), self._made.get(chart.title)
+        self._on_page[chart.title] = order
         # Loading plotext holds up the keys for a moment, which during a scan would be a long one.
         if not self._model.snapshot.scanning and order not in (made and made[0], self._waiting.get(chart.title)):
             self._waiting[chart.title] = order
@@ -186,10 +194,27 @@ class Plotter:
         lines = made[1] if made and (made[0].width, made[0].height) == (width, height) else [_title(chart, width)]
         return lines + [[]] * (height - len(lines))
 
-    def _deliver(self, results: list[tuple[_Order, list[Line]]]) -> None:
-        for order, lines in results:
-            self._made[order.chart.title] = order, lines
+    def plot_ahead(self, charts: list[Chart], subject: str) -> Plots:
+        """On any thread: another subject's charts in the places of those on the page, for one paint of all."""
+        if subject == self._subject or self._model.snapshot.scanning:
+            return []
+        places = ((chart, self._on_page.get(chart.title)) for chart in charts)
+        orders = [place._replace(chart=chart, subject=subject) for chart, place in places if place]
+        return [(each, each.plot()) for each in orders]
+
+    def turn_to(self, subject: str, plots: Plots) -> None:
+        if subject != self._subject:
+            self._subject, self._waiting = subject, {}
+        self._keep(plots)
+
+    def _keep(self, plots: Plots) -> None:
+        for order, lines in plots:
+            if order.subject == self._subject:
+                self._made[order.chart.title] = order, lines
             if self._waiting.get(order.chart.title) is order:
                 del self._waiting[order.chart.title]
         self.deliveries += 1
+
+    def _deliver(self, plots: Plots) -> None:
+        self._keep(plots)
         self._ready()

@@ -16,7 +16,7 @@ from dsh_tui.projection.transcript import Entry
 from dsh_tui.ui import pages
 from dsh_tui.ui.bodies import Body, Page, Table, notice
 from dsh_tui.ui.canvas import Panel, span_at, tab_line
-from dsh_tui.ui.charts import Chart, Plotter
+from dsh_tui.ui.charts import Chart, Plots, Plotter
 from dsh_tui.ui.model import Latest
 from dsh_tui.ui.reader import Reader
 
@@ -149,22 +149,23 @@ class Detail(Panel):
                 if source is not self._reading or self._model.stop.is_set():
                     raise Cancelled
                 if time.monotonic() - shown > _SHOW_PART_EVERY:
-                    self._model.listener.post(partial(self._take, source, source.view(), []))
+                    self._model.listener.post(partial(self._take, source, source.view(), [], []))
                     shown = time.monotonic()
         except OSError as error:
             return partial(self._fail, source, describe(error))
         view = source.view()
-        return partial(self._take, source, view, pages.charts_of(session, view.report))
+        charts = pages.charts_of(session, view.report)
+        return partial(self._take, source, view, charts, self._plotter.plot_ahead(charts, source.log))
 
     def _fail(self, source: reading.Reading, error: str) -> None:
         if source is self._reading:
             self._error, self._charts = error, []
             self.redraw()
 
-    def _take(self, source: reading.Reading, view: reading.View, charts: list[Chart]) -> None:
+    def _take(self, source: reading.Reading, view: reading.View, charts: list[Chart], plots: Plots) -> None:
         if source is self._reading:
             self._view, self._error, self._charts, self.reader.entries = view, "", charts, view.entries
-            self._plotter.subject = source.log
+            self._plotter.turn_to(source.log, plots)
             self._steps.show(view.report.steps[::-1], follow=self._steps.cursor > 0)
             if view.complete and self._arrival:
                 arrive, self._arrival = self._arrival, None

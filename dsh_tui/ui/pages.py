@@ -66,6 +66,7 @@ def _chart_grid(plotter: Plotter, charts: list[Chart], width: int, height: int, 
 
 
 def overview(subject: report.Subject, charts: list[Chart], plotter: Plotter, width: int, height: int) -> list[Line]:
+    plotter.new_page()
     health, context, tokens = report.health, report.context, report.tokens
     figures = _columns(subject, width, 33, ([[health, context, tokens]], [[health, context], [tokens]]))
     top = report.status(subject, width) + [[]] * (height > 20) + _stacked([figures, report.latency(subject, width)])
@@ -86,6 +87,7 @@ def overview(subject: report.Subject, charts: list[Chart], plotter: Plotter, wid
 
 
 def trends(charts: list[Chart], plotter: Plotter, width: int, height: int) -> list[Line]:
+    plotter.new_page()
     tall_enough = height >= 4 * (_LEAST_CHART + 2)
     return _chart_grid(plotter, charts, width, height, 1 if width < 66 or (tall_enough and width < 110) else 2)
 
