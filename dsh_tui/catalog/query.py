@@ -14,6 +14,7 @@ from dsh_tui.projection import health, state
 
 T = TypeVar("T")
 Test = Callable[[Session], bool]
+Known = dict[tuple[str, ...], list[T]]
 
 _LONGEST = 2000
 _TERM = re.compile(r'([-!]?)(?:([A-Za-z]+)(:?[<>]=?|:?=|:))?(?:"([^"]*)"?|(\S*))')
@@ -70,12 +71,20 @@ class Filter:
             "context": (_percent, lambda s: None if s.context_share is None else 100 * s.context_share),
         }
         terms = [term for term in _TERM.finditer(_tightened(text)) if term[0]]
-        self._tests = [(test, bool(term[1])) for term in terms if (test := self._term(term))]
+        self._tests = [(term[0], test, bool(term[1])) for term in terms if (test := self._term(term))]
 
-    def select(self, items: list[T], session_of: Callable[[T], Session]) -> list[T]:
-        for test, negated in self._tests:
-            verdicts = map(test, map(session_of, items))
-            items = list(compress(items, map(operator.not_, verdicts) if negated else verdicts))
+    def select(self, items: list[T], session_of: Callable[[T], Session], known: Known[T] | None = None) -> list[T]:
+        """`known` keeps what each run of first terms left of these items, so that typing tests only the last term."""
+        earlier, terms = dict(known or {}), tuple[str, ...]()
+        results: Known[T] = {} if known is None else known
+        results.clear()
+        for text, test, negated in self._tests:
+            if (terms := (*terms, text)) in earlier:
+                items = earlier[terms]
+            else:
+                verdicts = map(test, map(session_of, items))
+                items = list(compress(items, map(operator.not_, verdicts) if negated else verdicts))
+            results[terms] = items
         return items
 
     def _term(self, term: re.Match[str]) -> Test | None:

@@ -179,3 +179,18 @@ def test_an_approval_raises_one_toast_and_a_key_goes_there(home, app_on, hold):
         assert received.read_text().count("\n") == 1 and '"title":"$(touch gotcha)"' in received.read_text()
 
     app_on(journey)
+
+
+def test_typing_on_and_back_narrows_the_rows_of_the_moment(home, app_on):
+    home.session("a", title="red apple")
+    home.session("b", title="red berry")
+
+    async def journey(user):
+        await user.type("/red ap")
+        await user.see("1 of 2")
+        home.session("c", title="red cherry")
+        await user.see("1 of 3")
+        await user.press("backspace", "backspace")
+        await user.see("3 of 3")
+
+    app_on(journey)

@@ -51,6 +51,7 @@ class ListView(View):
         self._listing = Listing()
         self._listed: object = None
         self._ordered_by: object = None
+        self._narrowed: dict[tuple[str, ...], list[Listed]] = {}
         self._priced_by: object = None
         self._moved_at = 0.0
         self._postponed: dict[str, Timer] = {}
@@ -182,7 +183,7 @@ class ListView(View):
             chosen, self._good_filter = Filter(self._filter, self._families, self.model.clock()), self._filter
         except BadUsage as error:  # most likely half typed
             chosen, self._filter_error = Filter(self._good_filter, self._families, self.model.clock()), str(error)
-        return chosen.select(self._listing.every, attrgetter("session"))
+        return chosen.select(self._listing.every, attrgetter("session"), self._narrowed)
 
     def _put_in_order(self) -> None:
         """Time stands still for a while, so that a write need not have all rows sorted afresh."""
@@ -191,8 +192,10 @@ class ListView(View):
         self._listing.sort(order or by_activity(moment), self._reverse, afresh=basis != self._ordered_by)
         self._ordered_by = basis
 
-    def _relist(self, steady: bool = False, follow: bool = True) -> None:
+    def _relist(self, steady: bool = False, follow: bool = True, typing: bool = False) -> None:
         snapshot, families = self._frozen or self.model.snapshot, self._families
+        if not (typing and self._filter and families.all is self._listed and "order" not in self._postponed):
+            self._narrowed.clear()
         self._listing.follow(snapshot.archived if self.archived else snapshot.live, families)
         if steady and time.monotonic() - self._moved_at < _CHOOSING_SECONDS:
             self._later("order", _CHOOSING_SECONDS, lambda: self._relist(steady=True))
@@ -253,7 +256,7 @@ class ListView(View):
     def _set_filter(self, text: str) -> None:
         if text.strip() != self._filter:
             self._filter = text.strip()
-            self._relist(follow=not self._filter)
+            self._relist(follow=not self._filter, typing=True)
             self.host.redraw()
 
     def _sort_by(self, title: str) -> None:
