@@ -85,7 +85,7 @@ class Monitor:
     def _pace(self) -> _Pace:
         if time.monotonic() - self._changed_at < _BUSY_SECONDS:
             return _BUSY
-        return _BUSY if self._published.stats.running or self._published.stats.needs_you else _QUIET
+        return _BUSY if self._published.stats.any_live else _QUIET
 
     def _directories(self, parent: str) -> list[str]:
         try:

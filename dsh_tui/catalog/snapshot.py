@@ -97,6 +97,10 @@ class Stats(NamedTuple):
     total: int
     bytes: int
 
+    @property
+    def any_live(self) -> bool:
+        return bool(self.running or self.needs_you)
+
 
 def _count(live: list[Session], archived: list[Session]) -> Stats:
     sessions = live + archived

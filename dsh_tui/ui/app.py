@@ -162,7 +162,7 @@ class DshApp(LeanApp):
 
     def _wind_clock(self) -> None:
         stats, slowest = self.model.snapshot.stats, min(_QUIET_TICK, self.model.settings.current.refresh)
-        pause = units.SECOND if stats.running or stats.needs_you else max(units.SECOND, slowest)
+        pause = units.SECOND if stats.any_live else max(units.SECOND, slowest)
         if not self._clock or self._clock[0] != pause:
             if self._clock:
                 self._clock[1].stop()
