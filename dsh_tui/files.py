@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 from typing import IO
+lazy import shutil
 
 
 def make_directory(path: Path) -> None:
@@ -60,8 +61,6 @@ def write_atomically(path: Path, content: bytes) -> None:
 def remove(path: Path) -> None:
     """A file or a whole directory, if it is there. A link goes, and not what it points to."""
     if path.is_dir() and not path.is_symlink():
-        import shutil
-
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
@@ -72,7 +71,7 @@ def children(directory: Path | str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(directory) as entries:
             return list(entries)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
 
 

@@ -8,12 +8,11 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import redirect_stderr
 from itertools import chain
-from typing import TypeVar
+lazy import multiprocessing
+lazy from concurrent.futures import ProcessPoolExecutor, wait
+lazy from multiprocessing import parent_process
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-
-Progress = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 """Told how much is done, and of how much. It may raise `Cancelled` to stop the work."""
 
 POOL_FROM_BYTES = 6_000_000
@@ -27,12 +26,15 @@ def no_progress(done: int, total: int) -> None:
 
 
 def cores() -> int:
-    return min(_MOST_WORKERS, len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
+    return min(_MOST_WORKERS, os.process_cpu_count() or 1)
+
+
+def _has_one_thread() -> bool:
+    """Forking is safe only then. Linux is asked, since Python does not know the threads of libraries."""
+    return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
 
 
 def _start_worker(behind_screen: bool) -> None:
-    from multiprocessing import parent_process
-
     def exit_with_parent() -> None:
         if parent := parent_process():
             parent.join()
@@ -46,17 +48,17 @@ def _start_worker(behind_screen: bool) -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
-def _run_batch(work: Callable[[Job], Result], jobs: list[Job]) -> list[Result]:
+def _run_batch[Job, Result](work: Callable[[Job], Result], jobs: list[Job]) -> list[Result]:
     return [work(job) for job in jobs]
 
 
-def aside(work: Callable[[Job], Result], job: Job, weight: int) -> Result:
+def aside[Job, Result](work: Callable[[Job], Result], job: Job, weight: int) -> Result:
     """One job, in another process if it is heavy and other threads must keep going."""
     (result,) = chain.from_iterable(spread(work, [job], lambda _: weight))
     return result
 
 
-def _batches(jobs: Sequence[Job], weights: Sequence[int]) -> Iterator[list[Job]]:
+def _batches[Job](jobs: Sequence[Job], weights: Sequence[int]) -> Iterator[list[Job]]:
     batch: list[Job] = []
     load = 0
     for job, weight in zip(jobs, weights, strict=True):
@@ -69,9 +71,9 @@ def _batches(jobs: Sequence[Job], weights: Sequence[int]) -> Iterator[list[Job]]
         yield batch
 
 
-def spread(
+def spread[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], weight: Callable[[Job], int]
-) -> Generator[list[Result], None, None]:
+) -> Generator[list[Result]]:
     """Results in the order of the jobs, a few at a time. A job's weight is the bytes that it reads.
 
     While a long job runs it yields empty lists, so that the caller can give up: closing it ends the workers at once.
@@ -82,10 +84,7 @@ def spread(
     if sum(weights) < POOL_FROM_BYTES or (alone and min(cores(), len(batches)) < 2):
         yield from ([work(job)] for job in jobs)
         return
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor, wait
-
-    can_fork = sys.platform == "linux" and alone
+    can_fork = alone and _has_one_thread()
     first_is_light = sum(weights[: len(batches[0])]) < POOL_FROM_BYTES
     if first_is_light and not can_fork:  # fresh interpreters are slow to start, so have something to show meanwhile
         yield from ([work(job)] for job in batches.pop(0))
@@ -93,7 +92,7 @@ def spread(
     try:
         with redirect_stderr(sys.__stderr__):  # spawning needs a real descriptor, which the app's stderr lacks
             pool = ProcessPoolExecutor(min(cores(), len(batches)), context, _start_worker, (not alone,))
-    except (OSError, NotImplementedError):  # a sandbox without shared memory has no semaphores
+    except OSError, NotImplementedError:  # a sandbox without shared memory has no semaphores
         yield from ([work(job)] for batch in batches for job in batch)
         return
     with redirect_stderr(sys.__stderr__):
@@ -104,6 +103,5 @@ def spread(
             yield futures.pop().result() if wait(futures[-1:], _HEARTBEAT_SECONDS).done else []
     finally:
         if futures:
-            for process in list(pool._processes.values()):  # public only from Python 3.14
-                process.kill()
+            pool.kill_workers()
         pool.shutdown()

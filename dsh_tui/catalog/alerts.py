@@ -7,7 +7,7 @@ from dsh_tui import units
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot, changed_since
 from dsh_tui.projection.health import HANDOFF_BELOW
-from dsh_tui.projection.state import LIVE
+from dsh_tui.projection.state import LIVE, StateName
 
 _GRACE = 2 * units.SECOND  # an approval answered this quickly needed nobody
 _LOG_DELAY = 400  # DSH writes the answer 200 ms after it came, and we read it a moment later
@@ -40,7 +40,7 @@ class Alerts:
                 found += self._occurrences(session, seen.get(session.key), first, long_turn)
             self._seen = snapshot.live
             candidates = filter(None, map(snapshot.live.get, [*self._waiting, *(each.key for each in changed)]))
-            self._waiting = {each.key: each for each in candidates if each.state.name == "waiting"}
+            self._waiting = {each.key: each for each in candidates if each.state.name is StateName.WAITING}
         for session in self._waiting.values():
             state = session.state
             if now - state.since >= _GRACE + _LOG_DELAY:
@@ -68,7 +68,7 @@ class Alerts:
                 and ending.took >= long_turn
             ):
                 yield Alert("finished", f"finished a turn of {units.duration(ending.took)}", ending.time, new)
-        if new.state.name == "crashed":
+        if new.state.name is StateName.CRASHED:
             crash = Alert(
                 "crashed", "crashed: DSH ended in the middle of a turn", max(new.last_active, self._started), new
             )

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import Struct
 
@@ -27,8 +26,7 @@ from dsh_tui.projection.spending import summed
 from dsh_tui.projection.state import state_of
 from dsh_tui.workers import Progress, no_progress, spread
 
-T = TypeVar("T")
-Publish = Callable[[Snapshot], None]
+type Publish = Callable[[Snapshot], None]
 
 _SAVE_EVERY = 5.0
 _PUBLISH_EVERY = 0.25
@@ -164,7 +162,7 @@ class Catalog:
         marks = storages.read_marks(self.home)
         errors = [marks.error] if marks.error else []
 
-        def attempt(read: Callable[[], T], otherwise: T) -> T:
+        def attempt[T](read: Callable[[], T], otherwise: T) -> T:
             try:
                 return read()
             except Failure as error:

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+lazy import watchfiles
+
 from dsh_tui import units
 from dsh_tui.catalog.catalog import Catalog, Publish
 from dsh_tui.dsh import storages
@@ -112,8 +114,6 @@ class Monitor:
 
     def _changes(self, paths: set[str], pace: _Pace) -> Iterator[set[str]]:
         """Batches of changed paths, and an empty one at each tick."""
-        import watchfiles
-
         try:
             if paths:
                 for changes in watchfiles.watch(

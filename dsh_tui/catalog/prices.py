@@ -28,7 +28,7 @@ class Cost(Struct, gc=False):
     def known(self) -> float | None:
         return None if self.unpriced_tokens and not self.priced_tokens else self.amount
 
-    def add(self, other: "Cost") -> None:
+    def add(self, other: Cost) -> None:
         self.amount += other.amount
         self.priced_tokens += other.priced_tokens
         self.unpriced_tokens += other.unpriced_tokens

@@ -4,7 +4,6 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from itertools import compress
-from typing import TypeVar, get_args
 
 from dsh_tui import units
 from dsh_tui.catalog.session import KINDS, Session
@@ -12,9 +11,8 @@ from dsh_tui.catalog.snapshot import Families
 from dsh_tui.errors import BadUsage
 from dsh_tui.projection import health, state
 
-T = TypeVar("T")
-Test = Callable[[Session], bool]
-Known = dict[tuple[str, ...], list[T]]
+type Test = Callable[[Session], bool]
+type Known[T] = dict[tuple[str, ...], list[T]]
 
 _LONGEST = 2000
 _TERM = re.compile(r'([-!]?)(?:([A-Za-z]+)(:?[<>]=?|:?=|:))?(?:"([^"]*)"?|(\S*))')
@@ -28,7 +26,6 @@ _LOOSE_AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_STATES = get_args(state.Name)
 _TIERS = [name for _, name in health.TIERS]
 
 
@@ -73,7 +70,7 @@ class Filter:
         terms = [term for term in _TERM.finditer(_tightened(text)) if term[0]]
         self._tests = [(term[0], test, bool(term[1])) for term in terms if (test := self._term(term))]
 
-    def select(self, items: list[T], session_of: Callable[[T], Session], known: Known[T] | None = None) -> list[T]:
+    def select[T](self, items: list[T], session_of: Callable[[T], Session], known: Known[T] | None = None) -> list[T]:
         """`known` keeps what each run of first terms left of these items, so that typing tests only the last term."""
         earlier, terms = dict(known or {}), tuple[str, ...]()
         results: Known[T] = {} if known is None else known
@@ -109,7 +106,7 @@ class Filter:
         if field in self._amounts:
             return self._amount(field, relation, value)
         if field == "state":
-            states = _choice(field, value, _STATES)
+            states = _choice(field, value, list(state.StateName))
             return lambda s: s.state.name in states
         if field == "kind":
             kinds = _choice(field, value, KINDS)

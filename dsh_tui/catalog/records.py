@@ -10,6 +10,7 @@ from dsh_tui.dsh.events import Header
 from dsh_tui.dsh.home import Stamp
 from dsh_tui.errors import describe
 from dsh_tui.projection.summary import READS, Summary, cheapest_pieces
+lazy from dsh_tui.dsh import reader  # which a warm start never needs
 
 
 class Record(Struct, array_like=True, gc=False):
@@ -42,8 +43,6 @@ def job_for(log: str, stamp: Stamp, earlier: Record | None) -> Job:
 
 def fold(job: Job) -> bytes:
     """Takes and gives bytes, which cross a process boundary cheaply and leave the earlier record as it was."""
-    from dsh_tui.dsh import reader  # which a warm start never needs
-
     try:
         record = decode(job.earlier) if job.earlier else None
         if record is None or not reader.continues(job.log, record.cursor):

@@ -103,7 +103,7 @@ def _search_log(query: Query, job: tuple[str, int]) -> tuple[list[Match], str]:
         return [], describe(error)
 
 
-def search(sessions: Iterable[Session], query: Query, progress: Progress = no_progress) -> Generator[Found, None, None]:
+def search(sessions: Iterable[Session], query: Query, progress: Progress = no_progress) -> Generator[Found]:
     """One result for each session, with or without matches, the most recently active first."""
     query.pattern()
     ordered = sorted(sessions, key=lambda session: -session.last_active)

@@ -12,7 +12,7 @@ from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.storages import Place
 from dsh_tui.projection.health import HANDOFF_BELOW, Health
 from dsh_tui.projection.spending import Tokens, summed
-from dsh_tui.projection.state import State
+from dsh_tui.projection.state import State, StateName
 from dsh_tui.projection.summary import Summary
 
 KINDS = ("main", "fork", "one-shot", "continuable", "subagent")
@@ -94,7 +94,7 @@ class Session(Struct, frozen=True, gc=False):
 
     @property
     def wants_handoff(self) -> bool:
-        return self.state.name == "stuck" or (self.health is not None and self.health.score < HANDOFF_BELOW)
+        return self.state.name is StateName.STUCK or (self.health is not None and self.health.score < HANDOFF_BELOW)
 
 
 def project_name(cwd: str | None) -> str:

@@ -15,12 +15,12 @@ from dsh_tui.dsh.home import Home, Skipped
 from dsh_tui.dsh.processes import Process
 from dsh_tui.dsh.storages import Marks
 from dsh_tui.errors import NotFound, Refused
-from dsh_tui.projection.state import WORKING
+from dsh_tui.projection.state import WORKING, StateName
 
 
 def changed_since(old: dict[str, Session], new: dict[str, Session]) -> list[Session]:
     """The catalog keeps its order, so a match by position spares thousands of look-ups on every write."""
-    moved = compress(new.values(), map(is_not, new.values(), chain(old.values(), repeat(None))))
+    moved = compress(new.values(), map(is_not, new.values(), chain(old.values(), repeat(None)), strict=False))
     return [each for each in moved if old.get(each.key) is not each]
 
 
@@ -42,7 +42,7 @@ class Families:
             if earlier := session.continues:
                 self._successors.setdefault(earlier, []).append(session)
 
-    def rewritten(self, sessions: dict[str, Session], changed: list[Session]) -> "Families":
+    def rewritten(self, sessions: dict[str, Session], changed: list[Session]) -> Families:
         """The same ties between these sessions, of which only some are new objects."""
 
         def renewed(groups: dict[str, list[Session]], ids: set[str | None]) -> dict[str, list[Session]]:
@@ -104,11 +104,11 @@ class Stats(NamedTuple):
 
 def _count(live: list[Session], archived: list[Session]) -> Stats:
     sessions = live + archived
-    states: list[str] = [session.state.name for session in live]
+    states = [session.state.name for session in live]
     running = sum(map(states.count, WORKING))
     pinned = sum([session.pinned_here or session.pinned_in_dsh for session in sessions])
     size = sum([session.files.bytes for session in sessions])
-    return Stats(running, states.count("waiting"), len(live), len(archived), pinned, len(sessions), size)
+    return Stats(running, states.count(StateName.WAITING), len(live), len(archived), pinned, len(sessions), size)
 
 
 class Snapshot(Struct, frozen=True, dict=True):
@@ -140,7 +140,7 @@ class Snapshot(Struct, frozen=True, dict=True):
     def stats(self) -> Stats:
         return _count(list(self.live.values()), list(self.archived.values()))
 
-    def inherit(self, earlier: "Snapshot") -> None:
+    def inherit(self, earlier: Snapshot) -> None:
         """After a mere write, working out the families and the stats afresh would cost more than reading it."""
         if self.archived is not earlier.archived or len(self.live) != len(earlier.live):
             return

@@ -2,7 +2,7 @@
 
 import contextlib
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -63,10 +63,7 @@ class Spent(Versioned):
     spending: list[tuple[Bucket, Tokens]]
 
 
-V = TypeVar("V", bound=Versioned)
-
-
-def parse(path: Path, content: bytes, kind: type[V]) -> V:
+def parse[V: Versioned](path: Path, content: bytes, kind: type[V]) -> V:
     try:
         return msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=kind)
     except (msgspec.DecodeError, ValueError) as error:
@@ -77,13 +74,13 @@ def parse(path: Path, content: bytes, kind: type[V]) -> V:
 def content_of(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except OSError as error:
         raise Failure(f"{path} cannot be read ({error.strerror or describe(error)})") from None
 
 
-def read(path: Path, kind: type[V]) -> V | None:
+def read[V: Versioned](path: Path, kind: type[V]) -> V | None:
     content = content_of(path)
     return None if content is None else parse(path, content, kind)
 

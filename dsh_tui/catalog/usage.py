@@ -26,7 +26,7 @@ class Period(NamedTuple):
     def holds(self, day: date) -> bool:
         return (self.since or day) <= day <= (self.until or day)
 
-    def before(self, today: date) -> "Period | None":
+    def before(self, today: date) -> Period | None:
         """As many days again, ending where this begins."""
         if self.since is None:
             return None
@@ -66,7 +66,7 @@ def parse_day(text: str, today: date, last: bool = False) -> date:
             day = date.fromisoformat(typed)  # all eight digits: 202611 could be a month or a day
         if day.year >= 1970:
             return day
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise BadUsage(f'"{text}" is not a day: use 2027-01-31, 2027-01, today, yesterday, or a span such as 7d')
 

@@ -15,6 +15,7 @@ from dsh_tui.dsh import system
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.files import make_directory
 from dsh_tui.settings import SETTINGS, Settings
+lazy from dsh_tui.cleanup.vacuum import plan_vacuum
 
 _REPLAN_AFTER = 2 * units.SECOND
 _SETTLE_FOR = units.SECOND  # a settings file is empty or missing for a moment while an editor saves it
@@ -156,8 +157,6 @@ class Caretaker:
         return reconcile
 
     def _vacuum(self) -> None:
-        from dsh_tui.cleanup.vacuum import plan_vacuum
-
         executor, guards = self._executor, self._executor.guards()
         sessions = guards.everything.all
         trigger = "timer" if self._vacuumed else "start"

@@ -25,7 +25,7 @@ from dsh_tui.errors import Failure, describe
 from dsh_tui.files import children
 from dsh_tui.workers import Progress, no_progress, spread
 
-Stops = Literal["nothing", "session", "dsh"]
+type Stops = Literal["nothing", "session", "dsh"]
 
 _SET_ASIDE = Fix("set-aside", "Move the whole session out to the backups")
 _MOVE_OUT = Fix("move-out", "Move it out to the backups", safe=True)

@@ -11,7 +11,7 @@ from dsh_tui.cleanup.plan import BY_HAND, NOT_UNDOABLE, Skip, Subject
 from dsh_tui.errors import Failure
 from dsh_tui.files import write_atomically, write_synced
 
-Result = Literal["done", "refused", "error", "dry-run"]
+type Result = Literal["done", "refused", "error", "dry-run"]
 
 
 class Entry(store.Versioned):

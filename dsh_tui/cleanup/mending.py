@@ -28,7 +28,7 @@ class Fix(NamedTuple):
     safe: bool = False  # it loses nothing and guesses nothing, so `--repair` applies it unasked
 
 
-Mending = tuple[Fix, Iterator[bytes]]
+type Mending = tuple[Fix, Iterator[bytes]]
 """A fix with the lines of the log that it would give, which are read only when asked for."""
 
 

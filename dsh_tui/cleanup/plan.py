@@ -7,7 +7,9 @@ from msgspec import Struct
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.store import Backup
 
-Action = Literal["pin", "unpin", "archive", "restore", "delete", "vacuum", "repair", "revert", "purge", "drop-records"]
+type Action = Literal[
+    "pin", "unpin", "archive", "restore", "delete", "vacuum", "repair", "revert", "purge", "drop-records"
+]
 IRREVERSIBLE = ("delete", "purge")
 NOT_UNDOABLE = (*IRREVERSIBLE, "revert")  # a revert is itself an undo
 MOVES_SESSIONS = ("archive", "restore", "delete")

@@ -7,6 +7,7 @@ from dsh_tui import units
 from dsh_tui.catalog.session import Session
 from dsh_tui.cleanup.guards import Guards, is_finished_one_shot
 from dsh_tui.cleanup.plan import Item, Plan, item_of
+from dsh_tui.projection.state import StateName
 
 _LARGEST = 20
 GROUPS = {
@@ -82,7 +83,7 @@ def plan_group(guards: Guards, group: str) -> Plan:
             _LARGEST, roots, lambda root: sum(each.files.bytes for each in planner.trees[root.key])
         )
     belongs: dict[str, tuple[Callable[[Session], bool], str]] = {
-        "blank": (lambda each: each.state.name == "blank", "never had a turn"),
+        "blank": (lambda each: each.state.name is StateName.BLANK, "never had a turn"),
         "orphans": (families.is_orphan, "its parent is gone"),
         "hidden": (lambda each: each.hidden, "hidden in DSH"),
         "largest": (lambda each: True, "among the largest"),

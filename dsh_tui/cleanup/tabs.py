@@ -1,12 +1,9 @@
 """Keep DSH's open browser tabs in step with a change, when the user has given us its URL."""
 
-from typing import TYPE_CHECKING
-
 from dsh_tui.catalog.session import Session
 from dsh_tui.errors import Failure
-
-if TYPE_CHECKING:
-    from dsh_tui.dsh.web import Web
+lazy from dsh_tui.dsh import web
+lazy from dsh_tui.dsh.web import Web
 
 RELOAD = "Reload DSH's page to see the change."
 
@@ -28,8 +25,6 @@ class Tabs:
     def _call(self, method: str, session_id: str) -> bool:
         if not self._url:
             return False
-        from dsh_tui.dsh import web
-
         try:
             self._web = self._web or web.Web(self._url)
             getattr(self._web, method)(session_id)

@@ -107,7 +107,7 @@ def _prepare(job: _Job) -> _Result:
         return _Result(refusal=MOVED)
     except NotUnderstood as error:
         return _Result(refusal=f"not understood: {error}")
-    except (ValueError, LookupError, TypeError, AttributeError, StopIteration):
+    except ValueError, LookupError, TypeError, AttributeError, StopIteration:
         return _Result(refusal="not understood: a row has an unexpected shape; see `dsh-tui doctor`")
 
 

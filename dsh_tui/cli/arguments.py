@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NoReturn
 from dsh_tui import __version__
 from dsh_tui.errors import BadUsage
 
-Option = tuple[tuple[str, ...], dict[str, Any]]
+type Option = tuple[tuple[str, ...], dict[str, Any]]
 
 
 def _option(*names: str, help: str, **details: Any) -> Option:

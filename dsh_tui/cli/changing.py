@@ -22,6 +22,8 @@ from dsh_tui.dsh.storages import cache_bytes
 from dsh_tui.errors import BadUsage, Cancelled, Refused
 from dsh_tui.files import tree_size
 from dsh_tui.text import one_line, plural, shorten
+lazy from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
+lazy from dsh_tui.cleanup.vacuum import plan_vacuum
 
 _MOST_SKIPS_SHOWN = 20
 
@@ -173,8 +175,6 @@ def run_prune(context: Context) -> int:
 
 
 def run_vacuum(context: Context) -> int:
-    from dsh_tui.cleanup.vacuum import plan_vacuum
-
     arguments = context.arguments
     if bool(arguments.ids) + arguments.all + arguments.purge_backups != 1:
         raise BadUsage("give some ids, or --all, or --purge-backups")
@@ -199,8 +199,6 @@ def run_vacuum(context: Context) -> int:
 
 
 def run_undo(context: Context) -> int:
-    from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
-
     executor = start(context)
     entry = entry_to_undo(executor.journal.entries(), context.arguments.entry)
     outcome = execute(context, executor, plan_undo(executor.guards(), executor.store, entry))

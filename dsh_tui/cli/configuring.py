@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+lazy import shtab
+
 from dsh_tui import settings
 from dsh_tui.cli.arguments import build_parser
 from dsh_tui.cli.context import Context
@@ -79,8 +81,6 @@ def _show(context: Context, key: str | None) -> None:
 
 
 def run_completion(context: Context) -> None:
-    import shtab
-
     script = shtab.complete(build_parser(), context.arguments.shell)
     if context.terminal.json:
         context.terminal.answer({"script": script})

@@ -13,6 +13,7 @@ from dsh_tui.dsh.home import Home, locate
 from dsh_tui.errors import Failure, Refused
 from dsh_tui.settings import Settings
 from dsh_tui.workers import Progress, no_progress
+lazy from dsh_tui.display.appearance import check_appearance
 
 
 class NoHome(Failure):
@@ -31,8 +32,6 @@ class Context:
     def _check_appearance(self, chosen: Settings) -> None:
         """A file that is faulty for the app is faulty for a command too."""
         if chosen.keys or chosen.theme != settings.DEFAULTS.theme:
-            from dsh_tui.display.appearance import check_appearance
-
             check_appearance(chosen, self.settings_path)
 
     def require_settings(self, existing: bool = False) -> None:

@@ -5,6 +5,7 @@ import sys
 from dsh_tui.cli.context import Context
 from dsh_tui.dsh.home import locate
 from dsh_tui.errors import BadUsage
+lazy from dsh_tui.ui.launch import launch
 
 
 def run_app(context: Context) -> None:
@@ -13,6 +14,4 @@ def run_app(context: Context) -> None:
         raise BadUsage(
             "the app needs a terminal (over SSH, use ssh -t); `dsh-tui list` and the other commands need none"
         )
-    from dsh_tui.ui.launch import launch
-
     launch(None if arguments.demo else locate(arguments.home), context.settings_path, arguments.read_only)

@@ -1,6 +1,8 @@
 """list, show, status and usage. What only tables need is imported late, so that JSON does not pay for it."""
 
 from datetime import date
+lazy import csv
+lazy import io
 
 import msgspec
 
@@ -12,6 +14,11 @@ from dsh_tui.display import contract, figures
 from dsh_tui.dsh.codec import Json, dump
 from dsh_tui.errors import BadUsage
 from dsh_tui.text import one_line
+lazy from dsh_tui.catalog.query import Filter
+lazy from dsh_tui.catalog.reading import read_report
+lazy from dsh_tui.catalog.usage import parse_period, usage
+lazy from dsh_tui.display import lines, listing, report, spending
+lazy from dsh_tui.display.columns import session_columns
 
 
 def note_skipped(context: Context, snapshot: Snapshot) -> None:
@@ -35,8 +42,6 @@ def run_list(context: Context) -> None:
     families, now = snapshot.archived_families if arguments.archived else snapshot.families, units.now()
     sessions = families.all
     if arguments.filter:
-        from dsh_tui.catalog.query import Filter
-
         sessions = Filter(" ".join(arguments.filter), families, now).select(sessions, lambda each: each)
     if terminal.json:
         newest_first = sorted(sessions, key=lambda each: (-each.last_active, each.id))
@@ -46,9 +51,6 @@ def run_list(context: Context) -> None:
             {"home": str(snapshot.home.root), "sessions": listed, "skipped": msgspec.to_builtins(snapshot.skipped)}
         )
         return
-    from dsh_tui.display import lines, listing
-    from dsh_tui.display.columns import session_columns
-
     length = _id_length(snapshot.all)
     columns = [
         lines.Column[listing.Listed]("Id", length, lambda row: [(short_id(row.session.id, length), "muted")]),
@@ -70,15 +72,12 @@ def run_list(context: Context) -> None:
 
 
 def run_show(context: Context) -> None:
-    from dsh_tui.catalog.reading import read_report
-
     terminal, snapshot = context.terminal, context.scan()
     session = snapshot.find(context.arguments.id)
     details = read_report(session.files.log)
     if terminal.json:
         terminal.answer(contract.full_session(session, details, snapshot, context.prices))
         return
-    from dsh_tui.display import report
 
     def how_to(action: str) -> str:
         return f"run `dsh-tui {action} {context.arguments.id}`"
@@ -110,9 +109,6 @@ def run_status(context: Context) -> None:
 
 
 def _as_csv(by: str, rows: list[Json]) -> bytes:
-    import csv
-    import io
-
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     counts = ("input", "cache_read", "cache_write", "output", "reasoning", "total")
@@ -134,8 +130,6 @@ def _as_csv(by: str, rows: list[Json]) -> bytes:
 
 
 def run_usage(context: Context) -> None:
-    from dsh_tui.catalog.usage import parse_period, usage
-
     arguments, terminal, today = context.arguments, context.terminal, date.today()
     if arguments.csv and terminal.json:
         raise BadUsage("choose either --csv or --json")
@@ -157,8 +151,6 @@ def run_usage(context: Context) -> None:
     if arguments.csv:
         terminal.write(_as_csv(arguments.by, rows))
     else:
-        from dsh_tui.display import lines, spending
-
         columns = spending.usage_columns(arguments.by, prices.currency)
         terminal.show(
             [

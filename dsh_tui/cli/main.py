@@ -11,6 +11,8 @@ from importlib import import_module
 from dsh_tui.cli.arguments import COMMANDS, build_parser
 from dsh_tui.cli.terminal import Terminal
 from dsh_tui.errors import BadUsage, Cancelled, Failure, describe
+lazy from dsh_tui.cli.context import Context
+lazy from dsh_tui.cli.crash import report
 
 _latest_context: object = None  # kept to the end: freeing thousands of sessions one by one takes longer than exiting
 
@@ -23,23 +25,12 @@ def _parse(words: list[str]) -> Namespace:
     return build_parser().parse_args(words)
 
 
-def _import_msgspec_alone() -> None:
-    """If it finds typing_extensions, which only older Pythons need, it loads that too: a tenth of a quick command."""
-    if "typing_extensions" not in sys.modules:
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        import_module("msgspec")
-        del sys.modules["typing_extensions"]
-
-
 def _dispatch(words: list[str], terminal: Terminal) -> int:
     global _latest_context
     arguments = _parse(words)
     terminal.json = arguments.json
     if arguments.demo and arguments.command:
         raise BadUsage("--demo opens the app, and takes no command")
-    _import_msgspec_alone()
-    from dsh_tui.cli.context import Context
-
     name = arguments.command or "app"
     module = import_module(f"dsh_tui.cli.{COMMANDS[name].module if arguments.command else 'launching'}")
     _latest_context = context = Context(arguments, terminal)
@@ -61,8 +52,6 @@ def main(words: list[str]) -> int:
             terminal.fail(Cancelled("interrupted"))
             return 130
         except Exception as error:
-            from dsh_tui.cli.crash import report
-
             return terminal.fail(Failure(report(error)))
         finally:
             sys.stdout.flush()

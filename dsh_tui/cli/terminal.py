@@ -5,9 +5,12 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable
+lazy import shutil
 
 from dsh_tui.errors import Failure
 from dsh_tui.text import clean, one_line, without_token
+lazy from dsh_tui.display import glyphs
+lazy from dsh_tui.display.contract import encode
 
 _CODES = {
     "bold": "1",
@@ -31,8 +34,6 @@ class Terminal:
 
     @property
     def width(self) -> int:
-        import shutil
-
         return shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns
 
     def write(self, content: bytes) -> None:
@@ -40,16 +41,12 @@ class Terminal:
         sys.stdout.buffer.write(content)
 
     def answer(self, value: object, error: Failure | None = None) -> None:
-        from dsh_tui.display.contract import encode
-
         envelope: dict[str, object] = {"ok": error is None}
         if error:
             envelope["error"] = {"code": error.code, "message": without_token(str(error))}
         self.write(encode(envelope if value is None else envelope | {"value": value}))
 
     def show(self, lines: Iterable[list[tuple[str, str]]]) -> None:
-        from dsh_tui.display import glyphs
-
         coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
         def styled(text: str, role: str) -> str:

@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
@@ -12,12 +11,13 @@ from dsh_tui.cli.terminal import Terminal
 from dsh_tui.dsh.codec import Json
 from dsh_tui.errors import BadUsage, Failure
 from dsh_tui.text import plural
+lazy from dsh_tui.catalog.search import Match, Query, search
+lazy from dsh_tui.display.conversation import hit_line
+lazy from dsh_tui.handoff import agent, document, output
+lazy from dsh_tui.handoff.export import Export, format_for
 
-if TYPE_CHECKING:
-    from dsh_tui.catalog.search import Match
 
-
-def _hit(session: Session, match: "Match") -> Json:
+def _hit(session: Session, match: Match) -> Json:
     return {
         "id": session.id,
         "title": session.title,
@@ -29,17 +29,13 @@ def _hit(session: Session, match: "Match") -> Json:
     }
 
 
-def _show_hits(terminal: Terminal, session: Session, matches: list["Match"]) -> None:
-    from dsh_tui.display.conversation import hit_line
-
+def _show_hits(terminal: Terminal, session: Session, matches: list[Match]) -> None:
     where, width = f"  {session.project}{' · archived' if session.shelved else ''}", terminal.width
     heading = [(short_id(session.id) + "  ", "accent"), (session.title, "bold"), (where, "muted")]
     terminal.show([heading, *(hit_line(each, width) for each in matches)])
 
 
 def run_search(context: Context) -> None:
-    from dsh_tui.catalog.search import Query, search
-
     arguments, terminal = context.arguments, context.terminal
     query = Query(" ".join(arguments.text), arguments.regex, arguments.case_sensitive, arguments.tools)
     query.pattern()  # a bad one is refused before the scan
@@ -68,9 +64,6 @@ def run_search(context: Context) -> None:
 
 
 def run_export(context: Context) -> None:
-    from dsh_tui.handoff import output
-    from dsh_tui.handoff.export import Export, format_for
-
     arguments, terminal, snapshot = context.arguments, context.terminal, context.scan()
     session = snapshot.find(arguments.id)
     format_name = arguments.format or format_for(arguments.output or "")
@@ -99,8 +92,6 @@ def run_export(context: Context) -> None:
 
 
 def run_handoff(context: Context) -> None:
-    from dsh_tui.handoff import document
-
     arguments, terminal = context.arguments, context.terminal
     needs_dsh, to_stdout = arguments.agent or arguments.reopen, arguments.output == "-"
     if needs_dsh and to_stdout:
@@ -128,8 +119,6 @@ def _tell(terminal: Terminal, text: str) -> None:
 
 
 def _write_handoff(context: Context, session: Session, directory: str | None, text: str, done: Json) -> Path:
-    from dsh_tui.handoff import output
-
     arguments = context.arguments
     context.require_writable()
     path = output.destination(context.catalog.home, directory, arguments.output)
@@ -147,8 +136,6 @@ def _write_handoff(context: Context, session: Session, directory: str | None, te
 
 
 def _by_agent(context: Context, session: Session, path: Path, done: Json) -> Path | None:
-    from dsh_tui.handoff import agent
-
     catalog, settings, arguments = context.catalog, context.settings.current, context.arguments
     try:
         done |= {"route": agent.route_for(catalog, settings, session), "masked": 0, "left_out": []}
@@ -165,8 +152,6 @@ def _by_agent(context: Context, session: Session, path: Path, done: Json) -> Pat
 
 
 def _reopen(context: Context, session: Session, directory: str | None, path: Path, done: Json) -> str:
-    from dsh_tui.handoff import agent
-
     arguments, terminal, settings = context.arguments, context.terminal, context.settings.current
     agent.require_directory(directory)
     done |= {"reopened": None, "prompt": agent.first_prompt(session, path)}

@@ -7,9 +7,9 @@ from dsh_tui.demo.prose import BILLING, HANDBOOK, INFRA, LOGHUB, PIPELINE, WEBSH
 from dsh_tui.demo.writer import PROVIDER
 from dsh_tui.units import DAY, HOUR, MINUTE, SECOND
 
-Wait = Literal["thinking", "tool", "approval", "question", "retry", "compaction", "subagents"]
-Ending = Literal["closed", "idle", "blank", "stopped", "errored", "stuck", "crashed"] | Wait
-Trait = Literal["working", "pinned", "hidden", "archived", "misframed", "plugin", "orphan"]
+type Wait = Literal["thinking", "tool", "approval", "question", "retry", "compaction", "subagents"]
+type Ending = Literal["closed", "idle", "blank", "stopped", "errored", "stuck", "crashed"] | Wait
+type Trait = Literal["working", "pinned", "hidden", "archived", "misframed", "plugin", "orphan"]
 
 
 class Model(NamedTuple):
@@ -38,8 +38,8 @@ class Role(NamedTuple):
     format: int = 4
     mode: str = ""  # of a subagent
     traits: tuple[Trait, ...] = ()
-    subagents: tuple["Role", ...] = ()
-    fork: "Role | None" = None
+    subagents: tuple[Role, ...] = ()
+    fork: Role | None = None
 
 
 def _helper(project: Project, task: str, finding: str, mode: str = "continuable", format: int = 4) -> Role:

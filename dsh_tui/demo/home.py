@@ -6,6 +6,7 @@ import os
 import threading
 from pathlib import Path
 from typing import Self
+lazy import fcntl
 
 from dsh_tui import units
 from dsh_tui.demo import furnishing
@@ -52,8 +53,6 @@ class Demo:
 
     def __enter__(self) -> Self:
         if os.name == "posix":
-            import fcntl
-
             for each in self._sessions:
                 if each.loaded:
                     lock = self._locks.enter_context((each.actor.log.directory / LOCK_NAME).open("rb"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from dsh_tui.display.actions import Keymap
 from dsh_tui.settings import BadSettings, Settings, read_toml
 
-Palette = dict[str, str]
+type Palette = dict[str, str]
 
 ROLES = (
     "background",

@@ -7,23 +7,23 @@ from dsh_tui.catalog.prices import PriceBook
 from dsh_tui.display.figures import money, percent
 from dsh_tui.display.lines import TIER_ROLES, UNKNOWN, Column, Line, bar
 from dsh_tui.display.listing import Listed
-from dsh_tui.projection.state import LIVE, State
+from dsh_tui.projection.state import LIVE, State, StateName
 from dsh_tui.text import shorten
 
-_STATES = {  # in order of urgency
-    "waiting": ("◆", "bold poor"),
-    "running": ("●", "accent"),
-    "retrying": ("↻", "fair"),
-    "compacting": ("◐", "accent"),
-    "stuck": ("✕", "bad"),
-    "crashed": ("✕", "bad"),
-    "errored": ("✕", "poor"),
-    "idle": ("○", "good"),
-    "stopped": ("■", "muted"),
-    "closed": (" ", "muted"),
-    "blank": (" ", "muted"),
+_STATES = {
+    StateName.WAITING: ("◆", "bold poor"),
+    StateName.RUNNING: ("●", "accent"),
+    StateName.RETRYING: ("↻", "fair"),
+    StateName.COMPACTING: ("◐", "accent"),
+    StateName.STUCK: ("✕", "bad"),
+    StateName.CRASHED: ("✕", "bad"),
+    StateName.ERRORED: ("✕", "poor"),
+    StateName.IDLE: ("○", "good"),
+    StateName.STOPPED: ("■", "muted"),
+    StateName.CLOSED: (" ", "muted"),
+    StateName.BLANK: (" ", "muted"),
 }
-_URGENCY = {name: rank for rank, name in enumerate(_STATES)}
+_URGENCY = {name: rank for rank, name in enumerate(StateName)}
 
 
 def state_label(state: State, now: int, width: int = 14) -> Line:
@@ -50,12 +50,12 @@ def _title(row: Listed) -> Line:
         line.append(("! ", "bold bad" if session.damaged else "bold fair"))
     if session.continues:
         line.append(("↳ ", "accent"))
-    return [*line, (session.title, "muted" if session.hidden or session.state.name == "blank" else "")]
+    return [*line, (session.title, "muted" if session.hidden or session.state.name is StateName.BLANK else "")]
 
 
 def _health(row: Listed) -> Line:
     health = row.session.health
-    if row.session.state.name == "stuck":
+    if row.session.state.name is StateName.STUCK:
         return [("stuck", "bold bad")]
     if health is None:
         return [UNKNOWN]
@@ -65,7 +65,7 @@ def _health(row: Listed) -> Line:
 
 def _health_order(row: Listed) -> int:
     session = row.session
-    return -1 if session.state.name == "stuck" else session.health.score if session.health else 101
+    return -1 if session.state.name is StateName.STUCK else session.health.score if session.health else 101
 
 
 def _context(row: Listed) -> Line:

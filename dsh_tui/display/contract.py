@@ -1,7 +1,5 @@
 """The JSON that commands print. Fields may be added; none is renamed or removed."""
 
-from typing import TYPE_CHECKING
-
 import msgspec
 
 from dsh_tui import units
@@ -10,15 +8,13 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.dsh.codec import Json, dump
 from dsh_tui.projection.spending import Tokens, summed
 from dsh_tui.text import inert_json
-
-if TYPE_CHECKING:
-    from dsh_tui.catalog.alerts import Alert
-    from dsh_tui.catalog.snapshot import Snapshot
-    from dsh_tui.catalog.usage import Group
-    from dsh_tui.cleanup.doctor import Finding
-    from dsh_tui.cleanup.journal import Entry
-    from dsh_tui.cleanup.plan import Outcome, Skip, Subject
-    from dsh_tui.projection.detail import Report
+lazy from dsh_tui.catalog.alerts import Alert
+lazy from dsh_tui.catalog.snapshot import Snapshot
+lazy from dsh_tui.catalog.usage import Group
+lazy from dsh_tui.cleanup.doctor import Finding
+lazy from dsh_tui.cleanup.journal import Entry
+lazy from dsh_tui.cleanup.plan import Outcome, Skip, Subject
+lazy from dsh_tui.projection.detail import Report
 
 
 def encode(value: object) -> bytes:
@@ -83,7 +79,7 @@ def session(each: Session, prices: PriceBook) -> Json:
     }
 
 
-def full_session(each: Session, report: "Report", snapshot: "Snapshot", prices: PriceBook) -> Json:
+def full_session(each: Session, report: Report, snapshot: Snapshot, prices: PriceBook) -> Json:
     times, family = report.latency, snapshot.families_of(each).tree(each)
     steps = [msgspec.structs.asdict(step) | {"started": units.iso(step.started)} for step in report.steps]
     breaks = [
@@ -120,7 +116,7 @@ def full_session(each: Session, report: "Report", snapshot: "Snapshot", prices: 
     }
 
 
-def usage_group(group: "Group", prices: PriceBook) -> Json:
+def usage_group(group: Group, prices: PriceBook) -> Json:
     return {
         "key": group.key,
         "tokens": tokens(group.tokens),
@@ -131,7 +127,7 @@ def usage_group(group: "Group", prices: PriceBook) -> Json:
     }
 
 
-def _changes(done: "list[Subject]", skipped: "list[Skip]") -> Json:
+def _changes(done: list[Subject], skipped: list[Skip]) -> Json:
     return {
         "done": [
             {"id": each.id, "title": each.title, "bytes": each.bytes, "reason": each.reason, **each.facts}
@@ -141,7 +137,7 @@ def _changes(done: "list[Subject]", skipped: "list[Skip]") -> Json:
     }
 
 
-def outcome(result: "Outcome") -> Json:
+def outcome(result: Outcome) -> Json:
     value = {"action": result.action, "dry_run": result.dry_run, **_changes(result.done, result.skipped)}
     value |= {"entry": result.entry, "pending": result.pending, "notes": result.notes}
     if result.action == "delete":
@@ -149,18 +145,18 @@ def outcome(result: "Outcome") -> Json:
     return value
 
 
-def entry(each: "Entry", undone: bool) -> Json:
+def entry(each: Entry, undone: bool) -> Json:
     facts = {
         name: getattr(each, name) for name in ("number", "action", "result", "trigger", "reason", "bytes", "undoes")
     }
     return facts | {"time": units.iso(each.time), "undone": undone, **_changes(each.done, each.skipped)}
 
 
-def finding(each: "Finding") -> Json:
+def finding(each: Finding) -> Json:
     facts = {name: getattr(each, name) for name in ("id", "code", "path", "cause", "stops", "remedy")}
     return facts | {"fixes": [fix._asdict() for fix in each.fixes]}
 
 
-def alert(each: "Alert") -> Json:
+def alert(each: Alert) -> Json:
     about = {"id": each.session.id, "title": each.session.title, "cwd": each.session.header.cwd}
     return {"event": each.kind, "time": units.iso(each.time), **about, "message": each.message}

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from dsh_tui.text import clean, one_line
 
-Span = tuple[str, str]
+type Span = tuple[str, str]
 """Text, and its style as roles: muted, accent, bold, or a health tier's colour (good, fair, poor, bad)."""
-Line = list[Span]
-T = TypeVar("T")
+type Line = list[Span]
 
 TIER_ROLES = {"healthy": "good", "fair": "fair", "sub-healthy": "poor", "unhealthy": "bad"}
 UNKNOWN: Span = ("–", "muted")
@@ -106,7 +105,7 @@ def side_by_side(blocks: Sequence[list[Line]], width: int, gap: int = 3) -> list
     return rows
 
 
-class Column(NamedTuple, Generic[T]):
+class Column[T](NamedTuple):
     title: str
     width: int  # the least, if it grows
     cell: Callable[[T], Line]
@@ -117,7 +116,7 @@ class Column(NamedTuple, Generic[T]):
     descending: bool = False  # whether that order puts the largest first
 
 
-def arrange(columns: Sequence[Column[T]], width: int) -> list[Column[T]]:
+def arrange[T](columns: Sequence[Column[T]], width: int) -> list[Column[T]]:
     """The columns that fit, each with its final width."""
     roomy = width >= _ROOMY  # then text matters more than one more column of figures
     kept = [each._replace(width=each.width * 3 // 2) if roomy and each.grow > 2 else each for each in columns]
@@ -135,7 +134,7 @@ def _joined(parts: Iterable[Line]) -> Line:
     return [span for part in parts for span in ((" " * GAP, ""), *part)][1:]
 
 
-def header_row(columns: Sequence[Column[T]], sorted_by: str = "", arrow: str = "") -> Line:
+def header_row[T](columns: Sequence[Column[T]], sorted_by: str = "", arrow: str = "") -> Line:
     def title(column: Column[T]) -> Line:
         return (
             [(column.title + arrow, "bold accent")]
@@ -146,11 +145,11 @@ def header_row(columns: Sequence[Column[T]], sorted_by: str = "", arrow: str = "
     return _joined(fit(title(column), column.width, column.right) for column in columns)
 
 
-def table_row(columns: Sequence[Column[T]], row: T) -> Line:
+def table_row[T](columns: Sequence[Column[T]], row: T) -> Line:
     return _joined([fit(column.cell(row), column.width, column.right) for column in columns])
 
 
-def table(columns: Sequence[Column[T]], rows: Sequence[T], width: int, snug: bool = True) -> list[Line]:
+def table[T](columns: Sequence[Column[T]], rows: Sequence[T], width: int, snug: bool = True) -> list[Line]:
     """When `snug`, no column grows beyond its contents."""
     arranged = arrange(columns, width)
     for index, column in enumerate(arranged):

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, changed_since
-from dsh_tui.projection.state import LIVE, State
+from dsh_tui.projection.state import LIVE, State, StateName
 
 _EONS = 10**15  # longer than any time that a log can hold
 _DEEPEST = 50
@@ -30,7 +30,7 @@ class Listed(Struct, frozen=True, eq=False, gc=False):
     state: State  # of the member that most needs looking at
 
 
-Order = Callable[[Listed], Any]
+type Order = Callable[[Listed], Any]
 
 
 def by_activity(now: int) -> Order:
@@ -38,8 +38,8 @@ def by_activity(now: int) -> Order:
 
     def order(row: Listed) -> int:
         state = row.state.name
-        if state in LIVE or (state == "idle" and now - row.last_active < units.MINUTE):
-            return -row.session.header.created - _EONS * (2 if state == "waiting" else 1)
+        if state in LIVE or (state is StateName.IDLE and now - row.last_active < units.MINUTE):
+            return -row.session.header.created - _EONS * (2 if state is StateName.WAITING else 1)
         return -row.last_active
 
     return order
@@ -52,7 +52,7 @@ def _folded(session: Session, families: Families) -> Listed:
         tokens, size = tokens + member.tokens.total, size + member.files.bytes
         last_active = max(last_active, member.last_active)
         livelier = member.state.name in LIVE and state.name not in LIVE
-        if livelier or (member.state.name == "waiting" and state.name != "waiting"):
+        if livelier or (member.state.name is StateName.WAITING and state.name is not StateName.WAITING):
             state = member.state
     parent = families.parent(session) if session.header.subagent else None
     nested = parent is not None and all(member is not parent for member in members)  # headers can form a loop

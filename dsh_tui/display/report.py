@@ -13,6 +13,7 @@ from dsh_tui.display.lines import TIER_ROLES, Column, Line, bar, fit, gauge, hea
 from dsh_tui.projection.detail import Report, ToolUse
 from dsh_tui.projection.health import FEW_REQUESTS, Health
 from dsh_tui.projection.spending import CacheBreak, summed
+from dsh_tui.projection.state import StateName
 from dsh_tui.text import plural
 
 
@@ -54,7 +55,7 @@ def status(subject: Subject, width: int) -> list[Line]:
 
 def _advice(subject: Subject, health: Health | None) -> list[tuple[str, str]]:
     session, advice = subject.session, []
-    if session.state.name == "stuck":
+    if session.state.name is StateName.STUCK:
         advice.append(
             (f"Stuck: every turn overflows the context. To carry on afresh, {subject.how_to('handoff')}.", "bold bad")
         )

@@ -1,12 +1,12 @@
 """JSON as JavaScript writes it, which allows lone surrogates that the fast parser rejects."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any
+lazy import json
 
 import msgspec
 
-T = TypeVar("T")
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 ANY = msgspec.json.Decoder()
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
@@ -16,13 +16,13 @@ class Malformed(ValueError):
     """Not JSON, or not of the expected shape."""
 
 
-def decode(decoder: msgspec.json.Decoder[T], text: bytes | msgspec.Raw) -> T:
+def decode[T](decoder: msgspec.json.Decoder[T], text: bytes | msgspec.Raw) -> T:
     """For reading: a lone surrogate becomes U+FFFD, which has the same length."""
     try:
         return decoder.decode(text)
     except msgspec.ValidationError as error:
         raise Malformed(str(error)) from None
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except ValueError, RecursionError, msgspec.DecodeError:
         mended = re.sub("[\ud800-\udfff]", "\ufffd", _dumps(_loads(bytes(text).decode("utf-8-sig", "replace"))))
     try:
         return decoder.decode(mended)
@@ -35,14 +35,12 @@ def well_formed(line: bytes) -> bytes:
     text = line.decode("utf-8-sig", "replace").replace("\r", "").encode()
     try:
         _FIELDS.decode(text)
-    except (RecursionError, msgspec.DecodeError):
+    except RecursionError, msgspec.DecodeError:
         return msgspec.json.encode(decode(_FIELDS, text)) + b"\n"
     return text
 
 
 def _loads(text: str | bytes) -> Any:
-    import json
-
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -50,8 +48,6 @@ def _loads(text: str | bytes) -> Any:
 
 
 def _dumps(value: object) -> str:
-    import json
-
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=lambda raw: _loads(bytes(raw)))
 
 
@@ -59,7 +55,7 @@ def load(text: bytes | msgspec.Raw) -> Any:
     """For rewriting: nothing is altered."""
     try:
         return ANY.decode(text)
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except ValueError, RecursionError, msgspec.DecodeError:
         return _loads(bytes(text))
 
 
@@ -76,7 +72,7 @@ def fields(text: bytes | msgspec.Raw) -> dict[str, msgspec.Raw]:
     """An object's members, left as the bytes they are, so that one can change while the others stay."""
     try:
         return _FIELDS.decode(text)
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except ValueError, RecursionError, msgspec.DecodeError:
         value = _loads(bytes(text))
     if not isinstance(value, dict):
         raise Malformed("not a JSON object")

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-Count = Annotated[int, Meta(ge=0, le=1 << 40)]
-Surface = Literal["append", "replace", "none"]
+type Count = Annotated[int, Meta(ge=0, le=1 << 40)]
+type Surface = Literal["append", "replace", "none"]
 """How a message enters what the model sees."""
 
 
@@ -39,7 +39,7 @@ class Block(Struct, frozen=True, gc=False):
     kind: str
     text: str = ""
     name: str = ""
-    inner: tuple["Block", ...] = ()
+    inner: tuple[Block, ...] = ()
 
 
 def text_of(blocks: tuple[Block, ...], kind: str = "text") -> str:
@@ -53,7 +53,7 @@ class Event(Struct, gc=False):
     """Its `seq` and `time` are on the row that it came from."""
 
 
-Kinds = frozenset[type]
+type Kinds = frozenset[type]
 """The event types that a fold reads. The reader passes over all others unparsed."""
 
 

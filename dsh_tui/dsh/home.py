@@ -18,7 +18,7 @@ LOG_NAME = re.compile(r"session(?:\.v([1-9][0-9]{0,5}))?\.jsonl(\.zstd)?")
 SEGMENTS = ".segments"  # the SQLite backend's directory, which is no project
 _COARSEST_CLOCK = 2 * 10**9 if os.name == "posix" else math.inf  # on Windows, ctime is the time of creation
 
-Stamp = tuple[int, int, int]
+type Stamp = tuple[int, int, int]
 """Inode, size and modification time: equal stamps mean that a file has not changed."""
 
 

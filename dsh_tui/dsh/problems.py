@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Code = Literal[
+type Code = Literal[
     "torn", "zeros", "skippable", "bad-frame", "shared-frame", "no-header", "bad-row", "blank-row", "long-row",
     "seq-gap", "seq-back", "repeated", "unknown-events", "newer-format", "duplicate",
 ]  # fmt: skip

@@ -7,6 +7,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from msgspec import Struct
+lazy import psutil
 
 from dsh_tui.dsh import codec, system
 from dsh_tui.dsh.home import LOCK_NAME, Home
@@ -59,14 +60,12 @@ def _uses(home: Home, environment: dict[str, str], cwd: str) -> bool:
 
 
 def _examine(home: Home, pid: int, program: str) -> Process | None:
-    import psutil
-
     try:
         process = psutil.Process(pid)
         started = int(process.create_time() * 1000)
         if os.name == "posix" and process.uids().real not in (os.getuid(), home.root.stat().st_uid):
             return None
-    except (psutil.Error, OSError):
+    except psutil.Error, OSError:
         return None
     try:
         locks = [path for path in system.open_files(pid) if os.path.basename(path) == LOCK_NAME]
@@ -76,7 +75,7 @@ def _examine(home: Home, pid: int, program: str) -> Process | None:
         release = _release_beside(Path(process.cwd(), program)) or _release_beside(Path(process.exe()))
     except psutil.NoSuchProcess:
         return None
-    except (psutil.Error, OSError):  # assume the worst of what cannot be read
+    except psutil.Error, OSError:  # assume the worst of what cannot be read
         return Process(pid, started, None, True)
     version = tuple(map(int, re.findall(r"\d+", release or "")[:3]))
     return Process(pid, started, release, version < _FIRST_WITH_LOCKS and not locks)
@@ -89,8 +88,6 @@ def find(home: Home, except_pids: Container[int] = ()) -> tuple[Process, ...]:
 
 
 def is_alive(process: Process) -> bool:
-    import psutil
-
     try:
         found = psutil.Process(process.pid)
         return abs(found.create_time() * 1000 - process.started) < 2000 and found.status() != psutil.STATUS_ZOMBIE

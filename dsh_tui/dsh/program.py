@@ -8,12 +8,15 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from typing import IO, Any
+lazy import logging
+
+lazy import acp
 
 from dsh_tui.dsh.home import Home
 from dsh_tui.errors import Failure
 from dsh_tui.settings import URL_VARIABLE
 
-Heartbeat = Callable[[str], None]
+type Heartbeat = Callable[[str], None]
 """Called a few times a second with what is happening. It raises to stop the run."""
 
 _BEAT = 0.1
@@ -71,8 +74,6 @@ class _Listener:
 
     async def request_permission(self, **request: Any) -> Any:
         """Only the user may approve anything."""
-        import acp
-
         self.declined += 1
         return acp.RequestPermissionResponse(outcome=acp.schema.DeniedOutcome(outcome="cancelled"))
 
@@ -81,8 +82,6 @@ class _Listener:
 
 
 async def _converse(connection: Any, listener: _Listener, session_id: str, cwd: str, text: str) -> None:
-    import acp
-
     await connection.initialize(protocol_version=1)
     listener.greeted = True
     await connection.resume_session(session_id=session_id, cwd=cwd, mcp_servers=[])
@@ -95,10 +94,6 @@ async def _converse(connection: Any, listener: _Listener, session_id: str, cwd: 
 def prompt_session(program: str, home: Home, session_id: str, cwd: str, text: str, beat: Heartbeat) -> int:
     """Returns how many requests for permission were declined."""
     command, environment = _command(program, home, "acp")
-    import logging
-
-    import acp
-
     logging.getLogger().addHandler(logging.NullHandler())  # the library logs tracebacks for what we report in words
     listener = _Listener()
 
@@ -112,7 +107,7 @@ def prompt_session(program: str, home: Home, session_id: str, cwd: str, text: st
                     if process.returncode is not None:
                         raise ConnectionError
                     beat(listener.doing)
-            except (Failure, asyncio.CancelledError):  # the second is how Ctrl+C arrives
+            except Failure, asyncio.CancelledError:  # the second is how Ctrl+C arrives
                 listener.stopping = True
                 with contextlib.suppress(OSError):
                     await connection.cancel(session_id=session_id)  # so that the turn is closed in the log
@@ -128,7 +123,7 @@ def prompt_session(program: str, home: Home, session_id: str, cwd: str, text: st
         except acp.RequestError as error:
             details = error.data.get("details") if isinstance(error.data, dict) else None
             raise ProgramError(f"DSH refused: {details or error}") from None
-        except (OSError, ValueError):
+        except OSError, ValueError:
             hint = "" if listener.greeted else " (ACP needs 0.1.5 or later)"
             raise ProgramError(f"DSH ended before it answered{hint}: {_last_words(errors)}") from None
     return listener.declined

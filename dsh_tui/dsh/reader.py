@@ -169,7 +169,7 @@ class _Parser:
         header = self._cursor.header
         try:
             is_cut = bool(header and header.seeded and decode(ANY, line)["data"]["inherited"])
-        except (Malformed, LookupError, TypeError):
+        except Malformed, LookupError, TypeError:
             is_cut = False
         kinds = (events.Cut, events.Reload) if is_cut else (events.Reload,)
         return [Row(kind, seq, time, line) for kind in kinds if kind in self._wanted]

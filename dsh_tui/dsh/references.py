@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from dsh_tui.dsh import codec, streams
 
-Fields = dict[str, Any]
+type Fields = dict[str, Any]
 """A row's members, each as its bytes until something replaces it."""
 
 CHUNKS = frozenset({"assistant/chunk", *streams.RUNS})

@@ -15,7 +15,7 @@ ENVELOPE = re.compile(rb'\{"type":"([^"\\]{1,200}+)","seq0?+":([0-9]{1,15}+),"ti
 _SHAPE_ERRORS = (
     ValueError, msgspec.ValidationError, LookupError, TypeError, AttributeError, RecursionError, OverflowError,
 )  # fmt: skip
-_Moment = Annotated[float, Meta(ge=0, lt=10**14)]
+type _Moment = Annotated[float, Meta(ge=0, lt=10**14)]
 
 
 class Row(Struct, gc=False):

@@ -4,6 +4,8 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+lazy import hashlib
+lazy import tempfile
 
 from msgspec import Raw, Struct
 
@@ -163,15 +165,11 @@ def shared_record_sizes(home: Home) -> dict[str, int]:
 
 
 def id_digest(session_id: str) -> str:
-    import hashlib
-
     return hashlib.sha256(session_id.encode()).hexdigest()
 
 
 def spill_directories(session_ids: Iterable[str]) -> list[Path]:
     """Where DSH put tool output that was too long for the log."""
-    import tempfile
-
     names = {f"session-{id_digest(session_id)[:12]}" for session_id in session_ids}
     roots = [root for root in Path(tempfile.gettempdir()).glob("dsh-spill-*") if not root.is_symlink()]
     readable = [root for root in roots if os.access(root, os.R_OK | os.W_OK)]

@@ -60,7 +60,7 @@ class Survey:
             else:
                 kind = _BLANK
                 note(self.problems, "blank-row", f"line {number + 1:,} is blank")
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        except ValueError, LookupError, TypeError, AttributeError, OverflowError:
             seq, members, kind = -1, 0, _BAD
             note(self.problems, "bad-row", f"line {number + 1:,} is not an event")
         self._seqs.append(seq)

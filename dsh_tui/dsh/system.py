@@ -6,6 +6,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
+lazy import ctypes
+lazy import fcntl
+lazy import resource
+
+lazy import psutil
 
 from dsh_tui.errors import Refused
 
@@ -15,8 +20,6 @@ CAN_LOCK = sys.platform != "win32"
 
 def command_lines() -> Iterator[tuple[int, list[str]]]:
     if not HAS_PROC:
-        import psutil
-
         yield from ((each.pid, each.info["cmdline"] or []) for each in psutil.process_iter(["cmdline"]))
         return
     for name in filter(str.isdigit, os.listdir("/proc")):
@@ -25,8 +28,6 @@ def command_lines() -> Iterator[tuple[int, list[str]]]:
 
 
 def open_files(pid: int) -> set[str]:
-    import psutil
-
     try:
         return {file.path for file in psutil.Process(pid).open_files()}
     except psutil.Error:
@@ -71,20 +72,16 @@ def require_locks() -> None:
 
 def try_lock(file: IO[bytes]) -> bool:
     """Take the lock that DSH takes, without waiting. Closing the file lets go of it."""
-    import fcntl
-
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         return os.fstat(file.fileno()).st_ino == os.stat(file.name).st_ino  # the lock belongs to the inode
-    except (BlockingIOError, FileNotFoundError):
+    except BlockingIOError, FileNotFoundError:
         return False
 
 
 def share_one_heap() -> None:
     """glibc gives each thread a heap of its own, and each would keep the megabytes that reading a log took."""
     if sys.platform == "linux":
-        import ctypes
-
         with contextlib.suppress(AttributeError):  # another C library
             ctypes.CDLL(None).mallopt(-8, 1)  # M_ARENA_MAX
 
@@ -92,8 +89,6 @@ def share_one_heap() -> None:
 def allow_open_files(count: int) -> None:
     """A family is moved with all its locks held, and macOS allows only 256 files by default."""
     if sys.platform != "win32":
-        import resource
-
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         if 0 <= soft < count + 128:
             with contextlib.suppress(ValueError, OSError):

@@ -12,7 +12,7 @@ from dsh_tui.dsh import events as e
 from dsh_tui.dsh import streams
 from dsh_tui.dsh.codec import ANY, Json, decode
 
-Builder = Callable[[bytes], Any]
+type Builder = Callable[[bytes], Any]
 
 _EMPTY_LIST = Raw(b"[]")
 _MADE_UP = ("TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
@@ -120,7 +120,7 @@ def _answer_head(line: bytes) -> _AnswerData | None:
     end = line.find(b"}", line.find(b',"usage":{')) + 1
     try:
         data: _AnswerData = _decoder(_AnswerData).decode(line[:end] + b"}}").data
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except ValueError, RecursionError, msgspec.DecodeError:
         return None
     return data if data.usage and data.message and data.turn and data.step else None
 

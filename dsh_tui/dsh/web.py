@@ -75,7 +75,7 @@ class Web:
             if result["ok"]:
                 return result.get("value")
             raise WebError(f"DSH refused: {result['error']['message']}")
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise Unreachable(f"what answers at {self.origin} is not dsh web") from None
 
     def hide(self, session_id: str) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable
 from pathlib import PurePosixPath, PureWindowsPath
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from dsh_tui.dsh import events as e
 from dsh_tui.dsh import reader
@@ -12,8 +12,6 @@ from dsh_tui.dsh.rows import Row
 from dsh_tui.handoff import prompts
 from dsh_tui.projection import transcript
 from dsh_tui.projection.calls import arguments_of, subject_of
-
-T = TypeVar("T")
 
 _READS = transcript.READS | {e.TurnStart, e.Todos, e.Goal, e.PlanMode, e.Delivered, e.DirectoryChange, e.Cut}
 _LONGEST_TEXT = 100_000  # far more than is ever quoted, so that masking sees every key whole
@@ -38,7 +36,7 @@ class Deed(NamedTuple):
     output: str = ""
 
 
-class Latest(Generic[T]):
+class Latest[T]:
     """The latest few of something. A repeat takes the place of the earlier one."""
 
     def __init__(self, most: int) -> None:

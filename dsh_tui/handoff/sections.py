@@ -7,6 +7,7 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.handoff.material import Deed, Latest, Material, Said
 from dsh_tui.handoff.quoting import Quoter
 from dsh_tui.projection.calls import subject_of
+from dsh_tui.projection.state import StateName
 from dsh_tui.text import plural
 
 _CHECKBOXES = {"completed": "[x]", "in_progress": "[ ] (in progress)"}
@@ -111,14 +112,14 @@ class Wording:
         state, turn = self._session.state, self._material.turn
         reason = self._span(state.reason, 300)
         return {
-            "idle": f"Turn {turn} finished.",
-            "closed": f"Turn {turn} finished.",
-            "stuck": f"The session is stuck in turn {turn}: its context no longer fits the model ({reason}).",
-            "errored": f"Turn {turn} ended in an error: {reason}.",
-            "stopped": f"Turn {turn} was stopped before it finished ({reason}).",
-            "crashed": f"DSH ended in the middle of turn {turn}.",
-            "waiting": f"Turn {turn} was waiting for its user, about {reason}.",
-            "blank": "No turn was started.",
+            StateName.IDLE: f"Turn {turn} finished.",
+            StateName.CLOSED: f"Turn {turn} finished.",
+            StateName.STUCK: f"The session is stuck in turn {turn}: its context no longer fits the model ({reason}).",
+            StateName.ERRORED: f"Turn {turn} ended in an error: {reason}.",
+            StateName.STOPPED: f"Turn {turn} was stopped before it finished ({reason}).",
+            StateName.CRASHED: f"DSH ended in the middle of turn {turn}.",
+            StateName.WAITING: f"Turn {turn} was waiting for its user, about {reason}.",
+            StateName.BLANK: "No turn was started.",
         }.get(state.name, "The session was still working when this was written, and may have done more since.")
 
     def _stop(self) -> list[str]:

@@ -12,7 +12,7 @@ from dsh_tui.dsh.program import Heartbeat
 from dsh_tui.dsh.rows import Row
 from dsh_tui.dsh.web import Web
 from dsh_tui.errors import Failure
-from dsh_tui.projection.state import LIVE
+from dsh_tui.projection.state import LIVE, StateName
 
 _READS = frozenset({events.UserMessage, events.TurnEnd})
 _POLL = 0.2
@@ -59,14 +59,14 @@ class WebTurn:
             state = self._look()
             if self._end:
                 return self._end
-            if self._begun and state == "crashed":
+            if self._begun and state is StateName.CRASHED:
                 raise TurnFailed("DSH ended in the middle of the turn")
             if state in LIVE:
                 last_busy = units.now()
             elif units.now() - last_busy > _BEGINS_WITHIN:
                 raise TurnFailed("DSH took the prompt, but no turn began: it has ended, or it serves another home")
             doing = "the agent is working" if self._begun else "queued in DSH"
-            beat("DSH waits for you in its page" if state == "waiting" else doing)
+            beat("DSH waits for you in its page" if state is StateName.WAITING else doing)
             time.sleep(_POLL)
 
     def _cancel(self) -> None:
@@ -78,7 +78,7 @@ class WebTurn:
         if self._begun and self._end is None:
             self._web.cancel(self._session.id)
 
-    def _look(self) -> str:
+    def _look(self) -> StateName:
         """Read what is new, and return the session's state as it was just before."""
         current = self._catalog.update([self._session.key]).get(self._session.key)
         if current is None:

@@ -1,13 +1,9 @@
 """How full the context is: the last prompt's size, corrected by DSH's estimate of what changed since."""
 
-from typing import TYPE_CHECKING
-
 from msgspec import Struct
 
 from dsh_tui.dsh import events as e
-
-if TYPE_CHECKING:
-    from dsh_tui.dsh.rows import Row
+lazy from dsh_tui.dsh.rows import Row
 
 _SAMPLES = frozenset({e.Sample, e.Attempt, e.Answer})
 _MESSAGES = frozenset({e.Answer, e.UserMessage, e.SystemMessage, e.DeveloperMessage, e.ToolResult})
@@ -45,7 +41,7 @@ class Context(Struct, array_like=True, gc=False):
     def used(self) -> int | None:
         return max(0, self.prompt + self.change) if self.prompt else None
 
-    def feed(self, rows: "list[Row]") -> None:
+    def feed(self, rows: list[Row]) -> None:
         """Nothing before the last sample matters, so nearly all messages are never decoded."""
         start = 0
         for index in range(len(rows) - 1, -1, -1):

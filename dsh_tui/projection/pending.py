@@ -1,13 +1,9 @@
 """What the open step is waiting for."""
 
-from typing import TYPE_CHECKING
-
 from msgspec import Struct
 
 from dsh_tui.dsh import events as e
-
-if TYPE_CHECKING:
-    from dsh_tui.dsh.rows import Row
+lazy from dsh_tui.dsh.rows import Row
 
 _BOUNDARIES = frozenset({e.TurnStart, e.TurnEnd, e.StepStart, e.StepEnd})
 _WAITS = frozenset(
@@ -36,7 +32,7 @@ class Pending(Struct, array_like=True, gc=False):
     approvals: dict[str, Wait] = {}
     retry: Wait | None = None
 
-    def feed(self, rows: "list[Row]") -> None:
+    def feed(self, rows: list[Row]) -> None:
         """A boundary ends every wait, so only the rows after the last one are decoded."""
         start = 0
         for index in range(len(rows) - 1, -1, -1):

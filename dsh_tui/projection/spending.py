@@ -34,7 +34,7 @@ class Tokens(Struct, array_like=True, gc=False):
         prompt = self.prompt
         return self.cache_read / prompt if prompt else None
 
-    def add(self, other: "Tokens", sign: int = 1) -> None:
+    def add(self, other: Tokens, sign: int = 1) -> None:
         if sign != 1:
             other = Tokens(*[sign * count for count in structs.astuple(other)])
         self.input += other.input

@@ -1,23 +1,37 @@
 """What a session is doing, from its events and from whether a DSH has it loaded. Silence decides nothing."""
 
-from typing import Literal
+from enum import StrEnum, auto
 
 from msgspec import Struct
 
 from dsh_tui.projection.summary import Summary
 
-Name = Literal[
-    "waiting", "running", "retrying", "compacting", "stuck", "crashed", "errored", "idle", "stopped", "closed", "blank"
-]
-WORKING = frozenset({"running", "retrying", "compacting"})
-LIVE = WORKING | {"waiting"}
+
+class StateName(StrEnum):
+    """In order of urgency."""
+
+    WAITING = auto()
+    RUNNING = auto()
+    RETRYING = auto()
+    COMPACTING = auto()
+    STUCK = auto()
+    CRASHED = auto()
+    ERRORED = auto()
+    IDLE = auto()
+    STOPPED = auto()
+    CLOSED = auto()
+    BLANK = auto()
+
+
+WORKING = frozenset({StateName.RUNNING, StateName.RETRYING, StateName.COMPACTING})
+LIVE = WORKING | {StateName.WAITING}
 
 _QUESTIONS = ("ask_user_question", "exit_plan_mode")
 _STOPS = ("aborted", "interrupted", "blocked", "max-tokens")
 
 
 class State(Struct, frozen=True, gc=False):
-    name: Name
+    name: StateName
     activity: str = ""  # the running tool, "thinking", "approval" or "question"
     reason: str = ""
     since: int = 0
@@ -26,29 +40,29 @@ class State(Struct, frozen=True, gc=False):
 def _busy(summary: Summary) -> State:
     pending = summary.pending
     for approval in pending.approvals.values():
-        return State("waiting", "approval", approval.name, approval.since)
+        return State(StateName.WAITING, "approval", approval.name, approval.since)
     for call in pending.calls.values():
         if call.name in _QUESTIONS:
-            return State("waiting", "question", call.name, call.since)
+            return State(StateName.WAITING, "question", call.name, call.since)
     if pending.retry:
-        return State("retrying", "", pending.retry.name, pending.retry.since)
+        return State(StateName.RETRYING, "", pending.retry.name, pending.retry.since)
     if summary.compacting_since is not None:
-        return State("compacting", since=summary.compacting_since)
+        return State(StateName.COMPACTING, since=summary.compacting_since)
     for call in pending.calls.values():
-        return State("running", call.name, since=call.since)
-    return State("running", "thinking", since=pending.since)
+        return State(StateName.RUNNING, call.name, since=call.since)
+    return State(StateName.RUNNING, "thinking", since=pending.since)
 
 
 def state_of(summary: Summary, loaded: bool) -> State:
     if summary.turn_since is not None:
-        return _busy(summary) if loaded else State("crashed", since=summary.last_active)
+        return _busy(summary) if loaded else State(StateName.CRASHED, since=summary.last_active)
     if loaded and summary.compacting_since is not None:
-        return State("compacting", since=summary.compacting_since)
+        return State(StateName.COMPACTING, since=summary.compacting_since)
     ending = summary.ending
     if ending is None:
-        return State("blank")
+        return State(StateName.BLANK)
     if ending.outcome == "error":
-        return State("stuck" if ending.stuck else "errored", "", ending.message, ending.time)
+        return State(StateName.STUCK if ending.stuck else StateName.ERRORED, "", ending.message, ending.time)
     if ending.outcome in _STOPS:
-        return State("stopped", "", ending.outcome, ending.time)
-    return State("idle" if loaded else "closed", since=ending.time)
+        return State(StateName.STOPPED, "", ending.outcome, ending.time)
+    return State(StateName.IDLE if loaded else StateName.CLOSED, since=ending.time)

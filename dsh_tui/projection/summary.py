@@ -1,7 +1,7 @@
 """The fold behind a row of the list. It is small enough to cache, and every other view builds on it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct, field
 
@@ -10,9 +10,7 @@ from dsh_tui.projection import context, pending
 from dsh_tui.projection.context import Context
 from dsh_tui.projection.pending import Pending
 from dsh_tui.projection.spending import SLOT, Bucket, Spending, tokens_of
-
-if TYPE_CHECKING:
-    from dsh_tui.dsh.rows import Row
+lazy from dsh_tui.dsh.rows import Row
 
 HANDOFF_MARK = "It is the handoff of session "
 """Ends the first prompt of a reopened session, so that the log itself links the two however it was started."""
@@ -59,7 +57,7 @@ class Summary(Struct, array_like=True, gc=False):
     context: Context = field(default_factory=Context)
     pending: Pending = field(default_factory=Pending)
 
-    def feed(self, rows: "list[Row]") -> None:
+    def feed(self, rows: list[Row]) -> None:
         handler_of = _HANDLERS.get
         for row in rows:
             if handler := handler_of(row.kind):
@@ -77,7 +75,7 @@ class Summary(Struct, array_like=True, gc=False):
         provider, model = event.provider or self.provider, event.model or self.model
         return Bucket(time - time % SLOT, provider, model, type(event) is e.Compaction)
 
-    def _look_for_handoff(self, rows: "list[Row]") -> None:
+    def _look_for_handoff(self, rows: list[Row]) -> None:
         for row in rows:
             if row.kind is e.UserMessage and (message := row.event()) and message.source == "user":
                 _, marked, rest = e.text_of(message.blocks).partition(HANDOFF_MARK)
@@ -146,7 +144,7 @@ class Summary(Struct, array_like=True, gc=False):
         self.window = event.context_window or None
 
 
-def cheapest_pieces(pieces: Iterable["list[Row]"]) -> Iterator["list[Row]"]:
+def cheapest_pieces(pieces: Iterable[list[Row]]) -> Iterator[list[Row]]:
     """The same rows, cut just after answers: `feed` must decode the tool results that a piece ends in."""
     carried: list[Row] = []
     for rows in pieces:

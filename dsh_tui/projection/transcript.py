@@ -9,7 +9,7 @@ from dsh_tui.dsh import events as e
 from dsh_tui.dsh.rows import Row
 from dsh_tui.projection.calls import subject_of
 
-Role = Literal["prompt", "answer", "reasoning", "context", "call", "result", "compaction", "ending"]
+type Role = Literal["prompt", "answer", "reasoning", "context", "call", "result", "compaction", "ending"]
 
 SPOKEN = frozenset({e.UserMessage, e.Answer})
 TOOLS = frozenset({e.ToolCall, e.ToolResult, e.NestedCall, e.NestedResult})

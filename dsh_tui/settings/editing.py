@@ -2,6 +2,9 @@
 
 import contextlib
 from pathlib import Path
+lazy import tomllib
+
+lazy import tomlkit
 
 from dsh_tui.files import write_atomically
 from dsh_tui.settings.file import written
@@ -23,8 +26,6 @@ def shown(path: Path) -> dict[str, object]:
 
 def _typed_value(key: str, typed: str) -> object:
     """What cannot be understood stays text, and `parse` then says what is wrong with it."""
-    import tomllib
-
     setting = SETTINGS.get(key)
     with contextlib.suppress(ValueError):
         if setting and isinstance(setting.default, list):
@@ -37,8 +38,6 @@ def _typed_value(key: str, typed: str) -> object:
 
 def save(path: Path, key: str, typed: str | None, check: Check, dry_run: bool = False) -> str:
     """Set one value, or reset it with None, which also takes out a misspelt key. Returns the full key."""
-    import tomlkit
-
     before = written(path)
     if not key.startswith("keys.") and not (typed is None and key in before):
         key = find(key).key

@@ -3,8 +3,10 @@
 import time
 from pathlib import Path
 from typing import Any
+lazy import tomllib
 
 from msgspec.structs import replace
+lazy import platformdirs
 
 from dsh_tui.errors import describe
 from dsh_tui.settings.schema import DEFAULTS, BadSettings, Check, Settings, parse
@@ -14,14 +16,10 @@ _EDITOR_SAVES_WITHIN = 0.1  # seconds
 
 
 def default_path() -> Path:
-    import platformdirs
-
     return platformdirs.user_config_path("dsh-tui", appauthor=False) / "config.toml"
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    import tomllib
-
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise ValueError("it is over the limit of 1 MiB")

@@ -4,9 +4,11 @@ import os
 from collections.abc import Callable
 from datetime import date
 from typing import NamedTuple
+lazy import difflib
 
 import msgspec
 from msgspec import Struct
+lazy import tomlkit
 
 from dsh_tui.errors import Failure
 from dsh_tui.settings import values
@@ -54,7 +56,7 @@ class Settings(Struct, frozen=True):
         return "" if self.without_dsh else os.environ.get(URL_VARIABLE, "").strip() or self.url
 
 
-Check = Callable[[Settings], None]
+type Check = Callable[[Settings], None]
 """Raises `BadSettings` for what only a higher layer can judge: the names of themes, actions and keys."""
 
 
@@ -121,8 +123,6 @@ def find(key: str) -> Setting:
 
 
 def _unknown(key: str) -> BadSettings:
-    import difflib
-
     by_name = {setting.name: setting.key for setting in SETTINGS.values()}
     close = difflib.get_close_matches(key.rpartition(".")[2].lower(), by_name, 1)
     hint = f"did you mean {by_name[close[0]]}?" if close else "`dsh-tui config` lists them"
@@ -149,8 +149,6 @@ def parse(written: dict[str, object]) -> Settings:
 
 
 def as_toml(value: object) -> str:
-    import tomlkit
-
     if isinstance(value, list):
         inline = tomlkit.array()
         inline.extend(value)

@@ -13,7 +13,7 @@ from dsh_tui import units
 
 _YES, _NO = ("true", "on", "yes", "1"), ("false", "off", "no", "0")
 _NEVER = ("never", "off", "none", "false")
-_Rate = Annotated[float, Meta(ge=0, le=1e6)]
+type _Rate = Annotated[float, Meta(ge=0, le=1e6)]
 
 
 class Price(Struct, frozen=True, forbid_unknown_fields=True):

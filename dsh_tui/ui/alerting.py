@@ -1,25 +1,21 @@
 """Alerts in the app: the toast, the key that goes there, and the count in the terminal's title."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from dsh_tui.catalog.alerts import Alert
-from dsh_tui.projection.state import WORKING
+from dsh_tui.projection.state import WORKING, StateName
 from dsh_tui.ui.views.sessions import ListView
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.display import notify
+lazy from dsh_tui.ui.app import DshApp
 
 
 class Alerting:
-    def __init__(self, app: "DshApp") -> None:
+    def __init__(self, app: DshApp) -> None:
         self._app, self._model = app, app.model
         self.unseen: list[str] = []  # sessions by key, the latest last
         self._title = ""
 
     def raise_one(self, alert: Alert) -> None:
-        from dsh_tui.display import notify
-
         app, settings = self._app, self._model.settings.current
         self.unseen = [*(key for key in self.unseen if key != alert.session.key), alert.session.key]
         if settings.toast:
@@ -41,7 +37,7 @@ class Alerting:
     def go_to_next(self) -> None:
         """The latest alert's session, or else each waiting one in turn."""
         app, live = self._app, self._model.snapshot.live
-        waiting = [key for key, each in live.items() if each.state.name == "waiting"]
+        waiting = [key for key, each in live.items() if each.state.name is StateName.WAITING]
         current = app.view.current.key if isinstance(app.view, ListView) and app.view.current else ""
         following = waiting[waiting.index(current) + 1 :] if current in waiting else []
         key = self.unseen.pop() if self.unseen else next(iter(following or waiting), "")

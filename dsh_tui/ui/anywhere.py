@@ -1,15 +1,11 @@
 """The actions that mean the same in every view."""
 
-from typing import TYPE_CHECKING
-
 from dsh_tui.display.appearance import theme_files
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 
 class Anywhere:
-    def __init__(self, app: "DshApp") -> None:
+    def __init__(self, app: DshApp) -> None:
         self._app, self._model = app, app.model
 
     def do_back(self) -> None:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
@@ -33,10 +33,8 @@ from dsh_tui.ui.model import Model
 from dsh_tui.ui.paint import AsciiOnly, Paint
 from dsh_tui.ui.views.base import View
 from dsh_tui.ui.views.sessions import ListView
-
-if TYPE_CHECKING:
-    from dsh_tui.cleanup.plan import Outcome
-    from dsh_tui.ui.changes import Changes
+lazy from dsh_tui.cleanup.plan import Outcome
+lazy from dsh_tui.ui.changes import Changes
 
 _ASCII_ONLY = AsciiOnly()
 _QUIET_TICK = 20 * units.SECOND  # with nothing working, only ages move, and by whole minutes
@@ -221,7 +219,7 @@ class DshApp(LeanApp):
         self.alerts.raise_one(alert)
         self._keys.redraw()
 
-    def cleaned(self, outcome: "Outcome") -> None:
+    def cleaned(self, outcome: Outcome) -> None:
         self.changes.report_automatic(outcome)
 
     def failed(self, failure: Failure) -> None:
@@ -240,9 +238,7 @@ class DshApp(LeanApp):
     # What views ask of us
 
     @cached_property
-    def changes(self) -> "Changes":
-        from dsh_tui.ui.changes import Changes
-
+    def changes(self) -> Changes:
         return Changes(self)
 
     def tell(self, text: str, severity: SeverityLevel = "information", seconds: float = 5) -> None:

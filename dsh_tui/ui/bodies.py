@@ -1,11 +1,9 @@
 """What a panel holds: a page of lines, or a table. Only the visible part of either is ever drawn."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
-from typing import Generic, TypeVar
 
 from dsh_tui.display.lines import GAP, Column, Line, arrange, fit, header_row, table_row, width_of, wrap
 
-T = TypeVar("T")
 FAR = 10**9
 
 
@@ -74,7 +72,7 @@ class Page(Body):
         self.top = max(0, self.top + rows)
 
 
-class Table(Body, Generic[T]):
+class Table[T](Body):
     """The cursor follows its row's key, wherever the row goes."""
 
     def __init__(self, columns: Sequence[Column[T]], key: Callable[[T], Hashable]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from textual import events
 from textual.filter import ANSIToTruecolor
@@ -12,9 +12,7 @@ from textual.widget import Widget
 
 from dsh_tui.display.lines import Line, Span, fit, safe, width_of
 from dsh_tui.ui.bodies import Body
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 
 class Canvas(Widget):
@@ -27,7 +25,7 @@ class Canvas(Widget):
         self._drawn_for = (0, 0)
 
     @property
-    def host(self) -> "DshApp":
+    def host(self) -> DshApp:
         return cast("DshApp", self.app)
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -3,7 +3,6 @@
 import queue
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
@@ -17,11 +16,13 @@ from dsh_tui.files import tree_size
 from dsh_tui.text import one_line, plural, shorten
 from dsh_tui.ui.dialog import Question
 from dsh_tui.ui.model import Job
-
-if TYPE_CHECKING:
-    from dsh_tui.cleanup.doctor import Finding
-    from dsh_tui.cleanup.mending import Fix
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.cleanup.backups import plan_purge
+lazy from dsh_tui.cleanup.doctor import Finding
+lazy from dsh_tui.cleanup.mending import Fix
+lazy from dsh_tui.cleanup.repair import plan_repair
+lazy from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
+lazy from dsh_tui.cleanup.vacuum import plan_vacuum
+lazy from dsh_tui.ui.app import DshApp
 
 _MOST_NAMED = 300
 
@@ -53,7 +54,7 @@ def plan_lines(plan: Plan, preview: Outcome, width: int) -> list[Line]:
 
 
 class Changes:
-    def __init__(self, app: "DshApp") -> None:
+    def __init__(self, app: DshApp) -> None:
         self._app, self._model, self._executor = app, app.model, app.model.executor
 
     def ask(self, job: Job, question: Question) -> str:
@@ -170,8 +171,6 @@ class Changes:
         self._on("restore", shown, work)
 
     def _vacuum(self, job: Job, guards: Guards, sessions: list[Session], named: bool = True) -> None:
-        from dsh_tui.cleanup.vacuum import plan_vacuum
-
         self._executor.check_records(guards.snapshot)
         with locks.scratch(self._executor.store, waiting=job.progress("Waiting")) as scratch:
             plan = plan_vacuum(self._model.catalog, guards, sessions, named, scratch, job.progress("Folding"))
@@ -187,8 +186,6 @@ class Changes:
         self._start("vacuum", work)
 
     def purge(self) -> None:
-        from dsh_tui.cleanup.backups import plan_purge
-
         def work(job: Job, guards: Guards) -> None:
             plan, known = (
                 plan_purge(self._executor.store),
@@ -201,17 +198,13 @@ class Changes:
         self._start("purge", work)
 
     def undo(self, number: int | None = None) -> None:
-        from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
-
         def work(job: Job, guards: Guards) -> None:
             entry = entry_to_undo(self._executor.journal.entries(), number)
             self.execute(job, plan_undo(guards, self._executor.store, entry), confirm=False)
 
         self._start("undo", work)
 
-    def repair(self, choices: "list[tuple[Finding, Fix]]", confirm: bool, then: Callable[[], None]) -> None:
-        from dsh_tui.cleanup.repair import plan_repair
-
+    def repair(self, choices: list[tuple[Finding, Fix]], confirm: bool, then: Callable[[], None]) -> None:
         def work(job: Job, guards: Guards) -> None:
             job.tell("Preparing the repair")
             with locks.scratch(self._executor.store, waiting=job.progress("Waiting")) as scratch:

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+lazy import plotext
+
 from dsh_tui.display.lines import Line, Span, cells, fit, spread, width_of
 from dsh_tui.ui.bodies import notice
 from dsh_tui.ui.model import Latest, Model
@@ -44,8 +46,6 @@ def _thinned(values: Sequence[float | None], columns: int) -> list[tuple[int, fl
 
 
 def _plot(chart: Chart, width: int, height: int, top: float, glyphs: str) -> list[Line]:
-    import plotext
-
     count = max(len(each.values) for each in chart.series)
     with _plotting:
         plotext.terminal.limit(False, False)
@@ -98,7 +98,7 @@ def line_chart(chart: Chart, width: int, height: int, glyphs: str) -> list[Line]
     room = width - gutter - 1
     try:
         plotted = _plot(chart, room, rows, top, glyphs)
-    except (ImportError, OSError):
+    except ImportError, OSError:
         return [_title(chart, width), *notice("Charts need plotext, which could not be loaded.", width, height - 1)]
 
     def column(x: int) -> int:
@@ -164,7 +164,7 @@ class _Order(NamedTuple):
         return line_chart(self.chart, self.width, self.height, self.glyphs)
 
 
-Plots = list[tuple[_Order, list[Line]]]
+type Plots = list[tuple[_Order, list[Line]]]
 
 
 class Plotter:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
 
 from dsh_tui.catalog import reading, search
 from dsh_tui.catalog.session import Session
@@ -19,9 +18,7 @@ from dsh_tui.ui.canvas import Panel, span_at, tab_line
 from dsh_tui.ui.charts import Chart, Plots, Plotter
 from dsh_tui.ui.model import Latest
 from dsh_tui.ui.reader import Reader
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 TABS = ("Overview", "Trends", "Steps", "Tools", "Transcript")
 _READINGS_KEPT = 4
@@ -29,7 +26,7 @@ _SHOW_PART_EVERY = _FOLLOW_EVERY = 0.3  # seconds
 
 
 class Detail(Panel):
-    def __init__(self, app: "DshApp") -> None:
+    def __init__(self, app: DshApp) -> None:
         self._model = model = app.model
         self.session: Session | None = None
         self._reading: reading.Reading | None = None

@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dsh_tui.catalog.session import Session
 from dsh_tui.handoff import output
 from dsh_tui.handoff.export import Export, format_for
 from dsh_tui.ui.model import Job
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 
-def export(app: "DshApp", session: Session) -> None:
+def export(app: DshApp, session: Session) -> None:
     usual = output.export_name(session.id, "md")
 
     def write(path: Path, job: Job) -> None:

@@ -8,6 +8,8 @@ import threading
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+lazy import shutil
+lazy import tempfile
 
 from dsh_tui import settings, units
 from dsh_tui.catalog.catalog import Catalog
@@ -16,6 +18,7 @@ from dsh_tui.dsh.home import Home, locate
 from dsh_tui.errors import Failure
 from dsh_tui.ui.app import DshApp
 from dsh_tui.ui.model import Model
+lazy from dsh_tui.demo.home import Demo
 
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 _GRACE_SECONDS = 10
@@ -59,11 +62,6 @@ def _run(model: Model) -> str | None:
 @contextlib.contextmanager
 def _demo_model(settings_path: Path, read_only: bool) -> Iterator[Model]:
     """It looks as the user's settings say, but can neither change them nor reach a real DSH."""
-    import shutil
-    import tempfile
-
-    from dsh_tui.demo.home import Demo
-
     with (
         tempfile.TemporaryDirectory(prefix="dsh-tui-demo-") as name,
         Demo(root := Path(name).resolve() / "home", units.now()) as demo,

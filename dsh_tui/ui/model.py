@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol
 
 from dsh_tui import units
 from dsh_tui.catalog.alerts import Alert, Alerts
@@ -18,13 +18,9 @@ from dsh_tui.display.appearance import check_appearance
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.files import tree_size
 from dsh_tui.settings import SettingsFile
-
-if TYPE_CHECKING:
-    from dsh_tui.cleanup.caretaker import Caretaker
-    from dsh_tui.cleanup.executor import Executor
-    from dsh_tui.cleanup.plan import Outcome
-
-T = TypeVar("T")
+lazy from dsh_tui.cleanup.caretaker import Caretaker
+lazy from dsh_tui.cleanup.executor import Executor
+lazy from dsh_tui.cleanup.plan import Outcome
 
 _WARM_SCAN_SECONDS = 0.12  # one paint with the rows is quicker than an empty one first
 _FIRST_PAINT_SECONDS = 0.5  # what the list does not need is loaded after this
@@ -37,7 +33,7 @@ class Listener(Protocol):
     def changed(self) -> None: ...
     def progressed(self) -> None: ...
     def alerted(self, alert: Alert) -> None: ...
-    def cleaned(self, outcome: "Outcome") -> None: ...
+    def cleaned(self, outcome: Outcome) -> None: ...
     def failed(self, failure: Failure) -> None: ...
     def crashed(self, error: BaseException) -> None:
         """Unlike the others, it may be called on any thread."""
@@ -46,7 +42,7 @@ class Listener(Protocol):
 class Job:
     """Work in the background that the user waits for, and can cancel."""
 
-    def __init__(self, model: "Model", name: str) -> None:
+    def __init__(self, model: Model, name: str) -> None:
         self._model, self.name = model, name
         self.cancelled = threading.Event()
         self.doing = ""
@@ -100,9 +96,7 @@ class Model:
         return PriceBook(self.settings.current)
 
     @cached_property
-    def executor(self) -> "Executor":
-        from dsh_tui.cleanup.executor import Executor
-
+    def executor(self) -> Executor:
         return Executor(self.catalog, self.settings)
 
     @property
@@ -132,8 +126,6 @@ class Model:
 
     def _take_care(self) -> None:
         if not self.stop.wait(_FIRST_PAINT_SECONDS):
-            from dsh_tui.cleanup.caretaker import Caretaker
-
             self._caretaker = Caretaker(self.executor, False, self._report)
             self._caretaker.run(self.stop)
 
@@ -232,7 +224,7 @@ class Model:
         for alert in self._alerts.check(snapshot, units.now(), settings.current.long_turn):
             self.listener.post(partial(self.listener.alerted, alert))
 
-    def _report(self, result: "Outcome | Failure") -> None:
+    def _report(self, result: Outcome | Failure) -> None:
         if isinstance(result, Failure):
             self.listener.post(partial(self.listener.failed, result))
         else:
@@ -250,7 +242,7 @@ class Latest:
         self._hurry = threading.Event()
         self._running = False
 
-    def request(self, compute: Callable[[], T], deliver: Callable[[T], object], urgent: bool = True) -> None:
+    def request[T](self, compute: Callable[[], T], deliver: Callable[[T], object], urgent: bool = True) -> None:
         self._next = lambda: partial(deliver, compute())
         if urgent:
             self._hurry.set()

@@ -11,7 +11,7 @@ from dsh_tui.projection.detail import Report, Step
 from dsh_tui.text import plural
 from dsh_tui.ui.charts import Chart, Plotter, Series
 
-Section = Callable[[report.Subject, int], list[Line]]
+type Section = Callable[[report.Subject, int], list[Line]]
 
 _GAP = 3
 _LEAST_CHART = 7

@@ -8,7 +8,7 @@ from dsh_tui.display.lines import Line, fit
 from dsh_tui.projection.transcript import Entry
 from dsh_tui.ui.bodies import FAR, Body, notice, with_role
 
-Place = tuple[int, int]  # an entry, and one of its lines
+type Place = tuple[int, int]  # an entry, and one of its lines
 
 
 def _identity(entry: Entry) -> tuple[int, int, str]:

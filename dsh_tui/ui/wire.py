@@ -15,7 +15,7 @@ _PARTS = re.compile(r"((?:[127];)*)(38;2(?:;\d+){3}|38;5;\d+|[39]\d);(48;2(?:;\d
 _GAP = re.compile("(  +)")
 _OFF = {"1": "22", "2": "22", "7": "27"}  # bold, dim and reverse
 
-_Stroke = tuple[str, int, int, str, int]
+type _Stroke = tuple[str, int, int, str, int]
 """Style, row, column, text and width."""
 
 

@@ -132,7 +132,7 @@ def cut_short(executor, change, fault, at):
             sys.addaudithook(injector)
             try:
                 change(executor)
-            except (Failure, OSError):
+            except Failure, OSError:
                 assert injector.left < 0
             status = _SURVIVED if injector.left < 0 else _NOT_REACHED
         except BaseException:

@@ -37,7 +37,7 @@ def append_as_dsh_does(writer, title):
             writer.title(title)
             writer.flush()
             return True
-    except (BlockingIOError, FileNotFoundError):
+    except BlockingIOError, FileNotFoundError:
         return False
 
 

@@ -1,7 +1,5 @@
 """Homes written by the real DSH."""
 
-from __future__ import annotations
-
 import functools
 import json
 import shutil

@@ -1,7 +1,5 @@
 """Run the real DSH from a test. Its SDK lives in other environments, so everything here is a subprocess."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -16,7 +14,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from rig.config import Setup
 from rig.install import CACHE, install
@@ -35,10 +32,9 @@ ERROR = Reply(status=400)  # DSH does not retry this one
 STALL = Reply("This answer never gets to its end.", stall=True)
 
 _HERE = Path(__file__).resolve().parent
-_T = TypeVar("_T")
 
 
-def until(condition: Callable[[], _T | None], seconds: float = 60) -> _T:
+def until[T](condition: Callable[[], T | None], seconds: float = 60) -> T:
     """Poll for a true value and return it."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

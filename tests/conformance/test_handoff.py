@@ -1,7 +1,5 @@
 """Handoff by the agent, and reopening, with the real DSH on the other side."""
 
-from __future__ import annotations
-
 import json
 import signal
 import subprocess

@@ -1,7 +1,5 @@
 """The rig makes DSH do what it claims, judged by raw log rows and DSH's own answers."""
 
-from __future__ import annotations
-
 import fcntl
 import json
 import subprocess

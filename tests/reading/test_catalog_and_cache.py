@@ -199,7 +199,7 @@ def no_semaphores(*args):
 @pytest.mark.parametrize("can_start", [True, False])
 def test_workers_give_the_same_rows_newest_first(home, monkeypatch, can_start):
     if not can_start:
-        monkeypatch.setattr("concurrent.futures.ProcessPoolExecutor", no_semaphores)
+        monkeypatch.setattr(workers, "ProcessPoolExecutor", no_semaphores)
     for number in range(1, 7):
         home.session(f"s{number}", age=number * 10**6, turns=number)
     alone = home.catalog().refresh()

@@ -1,13 +1,9 @@
 """What all views have in common."""
 
-from typing import TYPE_CHECKING
-
 from textual.widget import Widget
 
 from dsh_tui.ui.canvas import Panel
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 
 class View(Widget):
@@ -16,7 +12,7 @@ class View(Widget):
     ALLOW_SELECT = False
     BLANK = True  # its panels cover it
 
-    def __init__(self, host: "DshApp", *panels: Panel) -> None:
+    def __init__(self, host: DshApp, *panels: Panel) -> None:
         super().__init__(*panels)
         self.host, self.model, self.panels = host, host.model, panels
 

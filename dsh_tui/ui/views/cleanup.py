@@ -1,6 +1,6 @@
 """The plan before it runs: what goes and by which rule, and what stays and why."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -18,9 +18,7 @@ from dsh_tui.ui.bodies import Table
 from dsh_tui.ui.canvas import Panel, span_at, tab_line
 from dsh_tui.ui.model import Latest
 from dsh_tui.ui.views.base import View
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 _TABS = {
     "rules": "No rule takes anything now.",
@@ -57,7 +55,7 @@ def _rows(plan: Plan) -> list[_Row]:
 
 
 class CleanupView(View):
-    def __init__(self, host: "DshApp") -> None:
+    def __init__(self, host: DshApp) -> None:
         columns: list[Column[_Row]] = [
             Column("", 5, self._verdict),
             Column("Session", 24, self._session_cell, grow=3),

@@ -1,7 +1,6 @@
 """What stops a session or DSH from opening, and the ways back."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from dsh_tui.catalog.session import Session
 from dsh_tui.cleanup.doctor import Finding, diagnose
@@ -15,9 +14,7 @@ from dsh_tui.ui.dialog import Question
 from dsh_tui.ui.exporting import export
 from dsh_tui.ui.model import Job
 from dsh_tui.ui.views.base import View
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 _COLUMNS: list[Column[Finding]] = [
     Column("Stops", 11, lambda finding: [STOPS[finding.stops]]),
@@ -38,7 +35,7 @@ _COLUMNS: list[Column[Finding]] = [
 
 
 class DoctorView(View):
-    def __init__(self, host: "DshApp") -> None:
+    def __init__(self, host: DshApp) -> None:
         self._table: Table[Finding] = Table(_COLUMNS, lambda finding: (finding.path, finding.code))
         about = Panel(Page(self._about), lambda: [("Cause and remedy", "bold")])
         super().__init__(host, Panel(self._table, self._title), about)

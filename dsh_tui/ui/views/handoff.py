@@ -6,7 +6,6 @@ import subprocess
 from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
@@ -20,9 +19,7 @@ from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.dialog import Question
 from dsh_tui.ui.model import Job, Latest
 from dsh_tui.ui.views.base import View
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 
 @lru_cache(1)
@@ -47,7 +44,7 @@ class _Draft:
 
 
 class HandoffView(View):
-    def __init__(self, host: "DshApp") -> None:
+    def __init__(self, host: DshApp) -> None:
         self._page = Page(
             lambda width, height: (
                 _preview(self._draft.text, width) if self._draft else notice("Reading the log…", width, height)

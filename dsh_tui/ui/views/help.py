@@ -1,16 +1,12 @@
 """The keys, and what the list's symbols mean."""
 
-from typing import TYPE_CHECKING
-
 from dsh_tui import __version__
 from dsh_tui.display.actions import ACTIONS, GROUPS
 from dsh_tui.display.lines import Line, heading, side_by_side, wrap
 from dsh_tui.ui.bodies import Page
 from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.views.base import View
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 _KEY_WIDTH = 15
 _LEGEND = {
@@ -32,7 +28,7 @@ _LEGEND = {
 
 
 class HelpView(View):
-    def __init__(self, host: "DshApp") -> None:
+    def __init__(self, host: DshApp) -> None:
         super().__init__(
             host, Panel(Page(self._content), lambda: [("Help", "bold"), (f" · dsh-tui {__version__}", "muted")])
         )

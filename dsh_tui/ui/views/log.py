@@ -1,7 +1,6 @@
 """The journal."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from dsh_tui import units
 from dsh_tui.cleanup.journal import Entry, undone
@@ -13,9 +12,7 @@ from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.dialog import Question
 from dsh_tui.ui.model import Latest
 from dsh_tui.ui.views.base import View
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 
 def _entry_lines(entry: Entry, width: int, most: int = 2000) -> list[Line]:
@@ -35,7 +32,7 @@ def _entry_lines(entry: Entry, width: int, most: int = 2000) -> list[Line]:
 
 
 class LogView(View):
-    def __init__(self, host: "DshApp") -> None:
+    def __init__(self, host: DshApp) -> None:
         self._table: Table[Entry] = Table([], lambda entry: entry.number)
         entries = Panel(self._table, lambda: [("Log", "bold"), (" · every action, refusal and error", "muted")])
         about = Panel(

@@ -1,16 +1,12 @@
 """Any action that applies, by its name."""
 
-from typing import TYPE_CHECKING
-
 from dsh_tui.display.actions import Action
 from dsh_tui.display.lines import Column
 from dsh_tui.ui.bars import TABS
 from dsh_tui.ui.bodies import Table
 from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.views.base import View
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 
 def _name(action: Action) -> str:
@@ -18,7 +14,7 @@ def _name(action: Action) -> str:
 
 
 class PaletteView(View):
-    def __init__(self, host: "DshApp") -> None:
+    def __init__(self, host: DshApp) -> None:
         columns: list[Column[Action]] = [
             Column("Action", 14, lambda action: [(_name(action), "bold")]),
             Column("Key", 6, lambda action: [(host.model.keymap.key(action.id), "accent")]),

@@ -3,7 +3,7 @@
 import time
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dsh_tui import units
 from dsh_tui.catalog.search import Match, Query, search
@@ -15,9 +15,7 @@ from dsh_tui.ui.bodies import Table
 from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.model import Job
 from dsh_tui.ui.views.base import View
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 _MOST_HITS = 5000
 
@@ -36,7 +34,7 @@ _COLUMNS: list[Column[_Hit]] = [
 
 
 class SearchView(View):
-    def __init__(self, host: "DshApp") -> None:
+    def __init__(self, host: DshApp) -> None:
         self._table: Table[_Hit] = Table(_COLUMNS, id)
         panel = Panel(self._table, self._title)
         super().__init__(host, panel)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 from textual import events
 from textual.timer import Timer
@@ -20,9 +19,9 @@ from dsh_tui.ui.bodies import Table
 from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.detail import TABS, Detail
 from dsh_tui.ui.views.base import View
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.catalog.query import Filter
+lazy from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.exporting import export
 
 _SIDE_BY_SIDE_FROM = 110
 _CHOOSING_SECONDS = 1.5  # rows keep their order for this long after the cursor moved
@@ -34,7 +33,7 @@ _FILTER_HINT = "words  state:running  project:  kind:  age>7d  size>5MB  health<
 class ListView(View):
     archived = False
 
-    def __init__(self, host: "DshApp") -> None:
+    def __init__(self, host: DshApp) -> None:
         model = host.model
         self._columns = session_columns(lambda: model.clock(), lambda: model.prices, self.archived)
         self.table: Table[Listed] = Table(self._columns, lambda row: row.key)
@@ -176,8 +175,6 @@ class ListView(View):
         if not self._filter:
             self._good_filter = ""
             return self._listing.every
-        from dsh_tui.catalog.query import Filter
-
         try:
             chosen, self._good_filter = Filter(self._filter, self._families, self.model.clock()), self._filter
         except BadUsage as error:  # most likely half typed
@@ -344,8 +341,6 @@ class ListView(View):
         self.host.changes.vacuum(self.targets())
 
     def do_export(self) -> None:
-        from dsh_tui.ui.exporting import export
-
         if self.current:
             export(self.host, self.current)
 

@@ -1,6 +1,6 @@
 """Every setting and every key, changed in place."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dsh_tui import settings
 from dsh_tui.display.actions import ACTIONS
@@ -11,9 +11,7 @@ from dsh_tui.ui.bodies import Table
 from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.model import Latest
 from dsh_tui.ui.views.base import View
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 
 class _Row(NamedTuple):
@@ -35,7 +33,7 @@ _COLUMNS: list[Column[_Row]] = [
 
 
 class SettingsView(View):
-    def __init__(self, host: "DshApp") -> None:
+    def __init__(self, host: DshApp) -> None:
         self._table: Table[_Row] = Table(_COLUMNS, lambda row: row.key)
         self._path = host.model.settings.path
         panel = Panel(

@@ -2,7 +2,7 @@
 
 import math
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dsh_tui import units
 from dsh_tui.catalog import usage
@@ -17,9 +17,7 @@ from dsh_tui.ui.canvas import Panel, span_at, tab_line
 from dsh_tui.ui.charts import column_chart
 from dsh_tui.ui.model import Latest
 from dsh_tui.ui.views.base import View
-
-if TYPE_CHECKING:
-    from dsh_tui.ui.app import DshApp
+lazy from dsh_tui.ui.app import DshApp
 
 _SPANS = (30, 90, 365, None, 1, 7)
 
@@ -46,7 +44,7 @@ _PART_COLUMNS: list[Column[_Part]] = [
 
 
 class UsageView(View):
-    def __init__(self, host: "DshApp") -> None:
+    def __init__(self, host: DshApp) -> None:
         self._groups: Table[usage.Group] = Table([], lambda group: group.key)
         self._parts: Table[_Part] = Table(_PART_COLUMNS, lambda part: part.id)
         self._chart = Panel(Page(self._draw_chart), self._period_title, "chart")

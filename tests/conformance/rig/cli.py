@@ -1,7 +1,5 @@
 """Command line of `realdsh`."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import random

@@ -1,7 +1,5 @@
 """DSH configuration that leaves it nothing to talk to but the mock. JSON is valid YAML."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Keep each DSH release in a virtual environment of its own."""
 
-from __future__ import annotations
-
 import fcntl
 import os
 import shutil

@@ -1,7 +1,5 @@
 """The truth about each session, counted where the mock serves it and never read from a log."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Keep real sessions open, working at a human pace or idle."""
 
-from __future__ import annotations
-
 import signal
 import sys
 import threading

@@ -1,7 +1,5 @@
 """A scripted model provider on 127.0.0.1."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import random

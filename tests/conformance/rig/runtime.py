@@ -1,7 +1,5 @@
 """Start and stop one real DSH process."""
 
-from __future__ import annotations
-
 import json
 import os
 import time

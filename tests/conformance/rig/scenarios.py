@@ -1,7 +1,5 @@
 """The sessions that `record` can make DSH write."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import shutil

@@ -1,7 +1,5 @@
 """What the mock model is told to say."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

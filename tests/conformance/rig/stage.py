@@ -1,7 +1,5 @@
 """The vocabulary that scenarios are written in."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 import random

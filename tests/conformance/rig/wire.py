@@ -1,7 +1,5 @@
 """Encode a reply as server-sent events in either protocol that DSH releases speak."""
 
-from __future__ import annotations
-
 import json
 import random
 import uuid
