@@ -1,29 +1,50 @@
 """Private, durable file operations."""
 
+import contextlib
 import os
+import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 lazy import shutil
+
+_acting_as_owner = threading.Lock()
+
+
+def _create[T](path: Path | str, make: Callable[[str, int | None], T]) -> T:
+    """Root creates as the directory's owner. A chown afterwards could be cut short, and lock that user out."""
+    if os.name != "posix" or os.getuid() or os.path.lexists(path):
+        return make(str(path), None)
+    parent, name = os.path.split(os.path.abspath(path))
+    with _acting_as_owner, contextlib.ExitStack() as stack:
+        owner = os.stat(parent)
+        if not owner.st_uid or os.geteuid():
+            return make(str(path), None)
+        directory = os.open(parent, os.O_RDONLY)  # the way there may be closed to its owner
+        stack.callback(os.close, directory)
+        stack.callback(os.setegid, os.getegid())
+        os.setegid(owner.st_gid)
+        stack.callback(os.seteuid, 0)
+        os.seteuid(owner.st_uid)
+        return make(name, directory)
 
 
 def make_directory(path: Path) -> None:
     """Unlike `mkdir(parents=True)`, this gives the parents the private mode too."""
     if not path.is_dir():
         make_directory(path.parent)
-        path.mkdir(mode=0o700, exist_ok=True)
-        _follow_owner(path)
-
-
-def _follow_owner(path: Path) -> None:
-    """Under sudo, a file of root's in someone's home would lock their DSH out."""
-    if os.name == "posix" and os.geteuid() == 0 and (parent := path.parent.stat()).st_uid:
-        os.chown(path, parent.st_uid, parent.st_gid)
+        try:
+            _create(path, lambda name, directory: os.mkdir(name, 0o700, dir_fd=directory))
+        except FileExistsError:
+            if not path.is_dir():
+                raise
 
 
 def open_private(path: Path, mode: str) -> IO[bytes]:
-    file = open(path, mode, opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
-    _follow_owner(path)
-    return file
+    def opener(whole: str, flags: int) -> int:
+        return _create(whole, lambda name, directory: os.open(name, flags, 0o600, dir_fd=directory))
+
+    return open(path, mode, opener=opener)
 
 
 def sync_directory(path: Path) -> None:

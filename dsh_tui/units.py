@@ -17,8 +17,8 @@ _TIME_UNITS = {
         ("h hr hrs hour hours 小时", HOUR),
         ("d day days 天", DAY),
         ("w wk wks week weeks 周", 7 * DAY),
-        ("mo month months", 30 * DAY),
-        ("y yr yrs year years", 365 * DAY),
+        ("mo month months 个月", 30 * DAY),
+        ("y yr yrs year years 年", 365 * DAY),
     )
     for name in names.split()
 }
@@ -42,6 +42,11 @@ def parse_duration(text: str) -> int:
     terms = re.findall(_TERM, typed)
     if not terms or re.sub(_TERM, "", typed).strip() or any(unit not in _TIME_UNITS for _, unit in terms):
         raise ValueError('a duration with a unit, such as "90s", "3m", "1h30m" or "7 days"')
+    lengths = {_TIME_UNITS[unit] for _, unit in terms}
+    spells_m_large = any(unit == "M" for _, unit in re.findall(_TERM, text))
+    may_mean_months = spells_m_large or (365 * DAY in lengths and any(unit == "m" for _, unit in terms))
+    if may_mean_months and lengths.isdisjoint((HOUR, SECOND)):
+        raise ValueError('a unit that tells months from minutes: "mo" or "min"')
     return round(sum(float(number) * _TIME_UNITS[unit] for number, unit in terms))
 
 
@@ -73,6 +78,16 @@ def age(span: int) -> str:
         if span >= length:
             return f"{span // length}{suffix}"
     return f"{max(span, 0) // SECOND}s"
+
+
+def spelt_out(span: int) -> str:
+    """Exactly, and in words that leave no doubt: "1 hour 30 minutes"."""
+    parts = []
+    for name, length in (("day", DAY), ("hour", HOUR), ("minute", MINUTE), ("second", SECOND), ("millisecond", 1)):
+        amount, span = divmod(span, length)
+        if amount:
+            parts.append(f"{amount:,} {name}{'' if amount == 1 else 's'}")
+    return " ".join(parts) or "0 seconds"
 
 
 def duration(span: float) -> str:

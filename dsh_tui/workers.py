@@ -9,8 +9,10 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import redirect_stderr
 from itertools import chain
 lazy import multiprocessing
-lazy from concurrent.futures import ProcessPoolExecutor, wait
+lazy from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 lazy from multiprocessing import parent_process
+
+from dsh_tui.errors import Failure
 
 type Progress = Callable[[int, int], None]
 """Told how much is done, and of how much. It may raise `Cancelled` to stop the work."""
@@ -88,20 +90,39 @@ def spread[Job, Result](
     first_is_light = sum(weights[: len(batches[0])]) < POOL_FROM_BYTES
     if first_is_light and not can_fork:  # fresh interpreters are slow to start, so have something to show meanwhile
         yield from ([work(job)] for job in batches.pop(0))
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    if not batches:
+        return
+    for is_last_try in (False, True):
+        try:
+            yield from _in_pool(work, batches, alone)
+            return
+        except BrokenExecutor:
+            if is_last_try:
+                raise Failure("a worker process was killed twice, perhaps for lack of memory") from None
+
+
+def _in_pool[Job, Result](
+    work: Callable[[Job], Result], batches: list[list[Job]], alone: bool
+) -> Generator[list[Result]]:
+    """Each batch leaves the list once it is done, so that another pool can take up the rest."""
+    context = multiprocessing.get_context("fork" if alone and _has_one_thread() else "spawn")
     try:
         with redirect_stderr(sys.__stderr__):  # spawning needs a real descriptor, which the app's stderr lacks
             pool = ProcessPoolExecutor(min(cores(), len(batches)), context, _start_worker, (not alone,))
     except OSError, NotImplementedError:  # a sandbox without shared memory has no semaphores
         yield from ([work(job)] for batch in batches for job in batch)
         return
-    with redirect_stderr(sys.__stderr__):
-        futures = [pool.submit(_run_batch, work, batch) for batch in batches]
-    futures.reverse()
     try:
+        with redirect_stderr(sys.__stderr__):
+            futures = [pool.submit(_run_batch, work, batch) for batch in batches]
         while futures:
-            yield futures.pop().result() if wait(futures[-1:], _HEARTBEAT_SECONDS).done else []
+            if wait(futures[:1], _HEARTBEAT_SECONDS).done:
+                results = futures.pop(0).result()
+                del batches[0]
+                yield results
+            else:
+                yield []
     finally:
-        if futures:
+        if batches:
             pool.kill_workers()
         pool.shutdown()

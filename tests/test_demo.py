@@ -1,5 +1,3 @@
-import typing
-
 import pytest
 
 from dsh_tui import settings, units
@@ -27,13 +25,13 @@ def titled(home, title):
 
 def test_it_shows_every_state_tier_kind_and_format(home):
     sessions = home.listed().values()
-    assert {each["state"] for each in sessions} == set(typing.get_args(state.Name))
+    assert {each["state"] for each in sessions} == set(state.StateName) - {state.StateName.DAMAGED}
     assert {each["activity"] for each in sessions} >= {"bash", "thinking", "approval", "question"}
     assert {each["health"]["tier"] for each in sessions if each["health"]} == {name for _, name in health.TIERS}
     assert {each["kind"] for each in sessions} == {"main", "fork", "one-shot", "continuable"}
     assert {each["format"] for each in sessions} == {0, 3, 4}
     assert any(each["cost"]["unpriced_tokens"] for each in sessions)
-    assert [len(home.listed(term)) for term in ("is:pinned", "is:hidden", "is:orphan", "is:flagged")] == [1, 1, 1, 2]
+    assert [len(home.listed(term)) for term in ("is:pinned", "is:hidden", "is:orphan", "is:flagged")] == [1, 1, 1, 1]
     assert len(home.json("usage", "--since", "30d")["rows"]) > 15
     assert max(each["last_active"] for each in sessions) <= units.iso(units.now())
 

@@ -74,3 +74,12 @@ class Cache:
         with contextlib.suppress(sqlite3.Error, OSError), self._connection() as database:
             database.executemany("DELETE FROM entries WHERE key = ?", [(key,) for key in gone])
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+
+
+def forget_everywhere(directory: Path, session_directories: set[str]) -> None:
+    """Take sessions out of every home's cache, since a home that was moved has left one behind, titles and all."""
+    names = set(map(os.fsencode, session_directories))
+    for path in directory.glob("*.sqlite"):
+        cache = Cache(path)
+        if gone := [key for key in cache.load() if not names.isdisjoint(key.split(os.fsencode(os.sep)))]:
+            cache.update({}, gone)

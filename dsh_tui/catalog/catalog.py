@@ -38,7 +38,7 @@ class _Surroundings(Struct, frozen=True):
     marks: storages.Marks
     pins: frozenset[str]
     notes: Notes
-    spent: tuple[Spent, ...]
+    spent: tuple[Spent, ...] | None
     errors: tuple[str, ...]
 
     def marked(self) -> set[tuple[str, str, int]]:
@@ -98,13 +98,13 @@ class Catalog:
             self._tidy = True
             return self._assemble()
 
-    def update(self, directories: Iterable[str] = ()) -> Snapshot:
-        """Look at these live sessions only, and at who holds which lock."""
+    def update(self, directories: Iterable[str] = (), search: bool = False) -> Snapshot:
+        """Look at these sessions only, and at who holds which lock. With `search`, also for a DSH that is new."""
         with self._lock:
             before = {key: self._files.get(key) for key in directories}
             self._inspect(before)
             appeared = any(files is None and key in self._files for key, files in before.items())
-            self._update(before, appeared, no_progress, None)  # a new session may come from a new DSH
+            self._update(before, search or appeared, no_progress, None)  # a new session may come from a new DSH
             self._save_if_due()
             return self._assemble()
 
@@ -137,7 +137,7 @@ class Catalog:
             entries = [entry.path for entry in children(self.store.archive)]
         except OSError as error:
             entries = []
-            skipped.append(Skipped(str(self.store.archive), describe(error)))
+            skipped.append(Skipped(str(self.store.archive), describe(error), unlisted=True))
         for entry in entries:
             for files in walk(f"{entry}{os.sep}sessions", skipped, look):
                 yield files, self._shelves.get(files.directory) or self._shelf(Path(entry), files)
@@ -146,6 +146,8 @@ class Catalog:
 
     def _marked_anew(self, earlier: _Surroundings) -> set[str]:
         """The sessions that were pinned, hidden or restored since, or are no longer."""
+        if earlier.marks.in_sqlite != self._around.marks.in_sqlite:
+            return set(self._files)
         ids = {session_id for _, session_id, _ in earlier.marked() ^ self._around.marked()}
         sessions = self.snapshot.all if ids else ()
         return {each.key for each in sessions if each.id in ids}
@@ -170,7 +172,8 @@ class Catalog:
                 return otherwise
 
         pins, notes = attempt(self.store.read_pins, frozenset[str]()), attempt(self.store.read_notes, Notes())
-        return _Surroundings(marks, pins, notes, tuple(attempt(self.store.read_spent, [])), tuple(errors))
+        spent = attempt(self.store.read_spent, None)
+        return _Surroundings(marks, pins, notes, None if spent is None else tuple(spent), tuple(errors))
 
     def _inspect(self, directories: Iterable[str]) -> None:
         for directory in directories:
@@ -312,32 +315,35 @@ class Catalog:
             return None
         header, shelved = session.header_of(files, record), self._shelves.get(files.directory)
         last_active = records.last_active_of(header, cursor, summary)
-        loaded = not shelved and self._liveness.is_loaded(files, last_active)
+        loaded = not shelved and self._liveness.is_loaded(files, header, summary, last_active)
         found = session.problems_of(record, loaded)
         if header.id in self._duplicates and not shelved:
             found.append(Problem("duplicate", "another directory holds a session with the same id"))
+        if around.marks.in_sqlite and storages.id_digest(header.id) in around.marks.in_sqlite:
+            found.append(Problem("taken-over", "DSH's SQLite store has taken it over, and what came since is not read"))
         title = session.title_of(header, summary)
         return Session(
-            header.id,
-            title,
-            f"{title}\n{header.id}\n{header.cwd or ''}\n{summary.model}".casefold(),
-            session.kind_of(header, summary),
-            state_of(summary, loaded),
-            health_of(summary),
-            summed(summary.spending.own.values()),
-            last_active,
-            tuple(found),
-            header,
-            summary,
-            files,
-            cursor.lines,
-            self._liveness.holders.get(files.directory),
-            self._liveness.has_unseen_writer(files.directory),
-            header.id in around.pins,
-            header.id in around.marks.pinned,
-            header.id in around.marks.hidden,
-            around.notes.restored.get(header.id, 0),
-            shelved,
+            id=header.id,
+            title=title,
+            words=f"{title}\n{header.id}\n{header.cwd or ''}\n{summary.model}".casefold(),
+            kind=session.kind_of(header, summary),
+            state=state_of(summary, loaded, read_whole=not any(each.is_loss for each in found)),
+            health=health_of(summary),
+            tokens=summed(summary.spending.own.values()),
+            last_active=last_active,
+            problems=tuple(found),
+            header=header,
+            summary=summary,
+            files=files,
+            rows=cursor.lines,
+            unknown_events=tuple(cursor.unknown),
+            holder=self._liveness.holders.get(files.directory),
+            writer_unseen=self._liveness.has_unseen_writer(files.directory),
+            pinned_here=header.id in around.pins,
+            pinned_in_dsh=header.id in around.marks.pinned,
+            hidden=header.id in around.marks.hidden,
+            restored=around.notes.restored.get(header.id, 0),
+            shelved=shelved,
         )
 
 

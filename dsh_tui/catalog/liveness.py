@@ -1,15 +1,34 @@
 """Which sessions a DSH has loaded, found out without taking any lock."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from dsh_tui import units
 from dsh_tui.dsh import processes, system
-from dsh_tui.dsh.home import LOCK_NAME, Home, SessionFiles
+from dsh_tui.dsh.events import Header
+from dsh_tui.dsh.home import LOCK_NAME, Home, SessionFiles, Stamp
+from dsh_tui.projection.summary import Summary
 
 _CLOCK_SLACK = 2 * units.SECOND  # a process's start time is known only to about a second
 _SEARCH_EVERY = units.SECOND
-_UNSEEN_WRITER_LASTS = 2 * units.MINUTE
+# How long an open turn can go unwritten. Format 0 logs the model's stream, so there only a tool or a wait is silent.
+_LONGEST_SILENCE, _LONGEST_SILENCE_IN_A_STREAM = 30 * units.MINUTE, 2 * units.MINUTE
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\")
+
+
+def could_hide_a_writer(files: SessionFiles, header: Header) -> bool:
+    """Whether a DSH could have the session loaded with no lock that we can see, as from a container or from Windows."""
+    if not (files.generation and files.lock_inode):
+        return True
+    from_another_system = bool(_WINDOWS_PATH.match(header.cwd or "")) != (os.name == "nt")
+    return from_another_system or system.is_shared(files.directory)
+
+
+def _longest_silence(files: SessionFiles, summary: Summary) -> int:
+    pending = summary.pending
+    waits = pending.calls or pending.retry or summary.compacting_since is not None
+    return _LONGEST_SILENCE if files.generation or waits else _LONGEST_SILENCE_IN_A_STREAM
 
 
 class Liveness:
@@ -20,12 +39,15 @@ class Liveness:
         self._locks: dict[int, str] = {}
         self._searched = 0
         self._seen_loaded: set[str] = set()
-        self._unseen_writes: dict[str, int] = {}
+        self._abandoned: dict[str, Stamp] = {}  # each log as a DSH that we saw left it
+        self._seen_growing: set[str] = set()  # with no writer in sight
+        self._unseen_until: dict[str, int] = {}
 
     def know(self, sessions: Iterable[SessionFiles], only_these: bool) -> None:
         locks = {files.lock_inode: f"{files.directory}{os.sep}{LOCK_NAME}" for files in sessions if files.lock_inode}
         if only_these:
             self._locks = locks
+            self._unseen_until = {each: time for each, time in self._unseen_until.items() if os.path.isdir(each)}
         else:
             self._locks |= locks
 
@@ -44,9 +66,7 @@ class Liveness:
         holders = (self.holders if keep else {}) | {os.path.dirname(path): pid for path, pid in held.items()}
         changed = {directory for directory, _ in holders.items() ^ self.holders.items()}
         self.holders = holders
-        expired = {each for each, time in self._unseen_writes.items() if now - time > _UNSEEN_WRITER_LASTS}
-        self._unseen_writes = {each: time for each, time in self._unseen_writes.items() if each not in expired}
-        return changed | expired
+        return changed | {directory for directory, time in self._unseen_until.items() if time <= now}
 
     def explain_writes(self, written: dict[str, tuple[SessionFiles, int]]) -> set[str]:
         """These logs grew, each up to the given event time. Look again for their writer before calling it a crash."""
@@ -57,8 +77,7 @@ class Liveness:
         if not unexplained():
             return set()
         changed = self.look(search=units.now() - self._searched > _SEARCH_EVERY, keep=True)
-        # A writer in a container or on another host shows neither a lock nor a process.
-        self._unseen_writes |= {key: units.now() for key in unexplained() if key not in self._seen_loaded}
+        self._seen_growing.update(key for key in unexplained() if key not in self._seen_loaded)
         return changed
 
     def _visibly_loaded(self, files: SessionFiles, last_active: int) -> bool:
@@ -70,12 +89,23 @@ class Liveness:
                 return True
         return False
 
-    def is_loaded(self, files: SessionFiles, last_active: int) -> bool:
+    def is_loaded(self, files: SessionFiles, header: Header, summary: Summary, last_active: int) -> bool:
+        directory = files.directory
+        self._unseen_until.pop(directory, None)
         if self._visibly_loaded(files, last_active):
-            self._seen_loaded.add(files.directory)
-            self._unseen_writes.pop(files.directory, None)
+            self._seen_loaded.add(directory)
+            self._seen_growing.discard(directory)
             return True
-        return self.has_unseen_writer(files.directory)
+        if directory in self._seen_loaded:
+            self._seen_loaded.remove(directory)
+            self._abandoned[directory] = files.stamp
+        if summary.turn_since is None or self._abandoned.get(directory) == files.stamp:
+            return False
+        now, silence = units.now(), _longest_silence(files, summary)
+        written = files.stamp[2] // 1_000_000
+        if abs(now - written) < silence and (directory in self._seen_growing or could_hide_a_writer(files, header)):
+            self._unseen_until[directory] = written + silence
+        return self.has_unseen_writer(directory)
 
     def has_unseen_writer(self, directory: str) -> bool:
-        return directory in self._unseen_writes
+        return directory in self._unseen_until

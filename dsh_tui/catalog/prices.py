@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from dsh_tui import settings
+from dsh_tui.catalog.holidays import holidays_of
 from dsh_tui.catalog.session import Session
 from dsh_tui.projection.spending import Bucket, CacheBreak, Tokens
 from dsh_tui.units import DAY, HOUR
@@ -50,7 +51,7 @@ class PriceBook:
     def __init__(self, chosen: settings.Settings) -> None:
         table = _table()
         self.currency, self.date = chosen.currency, table["date"]
-        self._holidays = {*table["holidays"], *chosen.holidays}
+        self._holidays = chosen.holidays
         self._own = sorted(chosen.prices, key=lambda price: (price.provider != "*", price.since))[::-1]
         self._listed = sorted(settings.parse_prices(table["prices"]), key=lambda price: -price.since)
         self._candidates, self._rates_at = cache(self._prices_for), cache(self._look_up)
@@ -60,7 +61,9 @@ class PriceBook:
         if time // HOUR % 24 not in table["peak_hours_utc"]:
             return False
         day = date.fromordinal(_EPOCH + (time + _BEIJING) // DAY)
-        return day < table["days_off_since"] or (day.weekday() < 5 and day not in self._holidays)
+        if day < table["days_off_since"]:
+            return True
+        return day.weekday() < 5 and day not in self._holidays and day not in holidays_of(day.year)
 
     def _prices_for(self, provider: str, model: str) -> list[settings.Price]:
         """In order of precedence."""
@@ -73,7 +76,7 @@ class PriceBook:
             if price.since <= bucket.time:
                 if (rates := getattr(price, self.currency.lower())) is None:
                     return None
-                factor = (price.peak if self._is_peak(bucket.time) else 1) / 1e6
+                factor = (price.peak if price.peak != 1 and self._is_peak(bucket.time) else 1) / 1e6
                 write = rates[3 if len(rates) > 3 else 1]
                 return _Rates(rates[0] * factor, rates[1] * factor, rates[2] * factor, write * factor)
         return None

@@ -15,10 +15,15 @@ type Test = Callable[[Session], bool]
 type Known[T] = dict[tuple[str, ...], list[T]]
 
 _LONGEST = 2000
-_TERM = re.compile(r'([-!]?)(?:([A-Za-z]+)(:?[<>]=?|:?=|:))?(?:"([^"]*)"?|(\S*))')
-_LOOSE_RELATION = re.compile(
-    r"(?<![^\s!-])(state|kind|is|project|model|age|size|tokens|health|context) *([:：]?[<>]=?|[:：])"
-    r"(?: +(?![!-]|[a-z]{2,} *[:：<>]))?",  # unless another term follows
+_NAMED_FIELDS = ("state", "kind", "is", "project", "model")
+_FIELDS = (*_NAMED_FIELDS, "age", "size", "tokens", "health", "context")
+_NAME = r"[A-Za-z][\w.-]{0,40}"
+_NO_PATH = r"(?!:(?:\\|//)|(?<=\b[A-Za-z]):/)"  # C:\\work and https:// begin no field
+_TERM = re.compile(rf'([-!！]?)(?:({_NAME}){_NO_PATH}([:：]?(?:[<>]=?|!?=)|[:：]))?(?:"([^"]*)"?|(\S*))')
+_QUOTED = re.compile(r'("[^"]*"?)')
+_LOOSE_COMPARISON = re.compile(r" *([:：]?[<>]=?|!=)(?: +(?=[\d.]))?| +(=) *")
+_LOOSE_COLON = re.compile(
+    rf"(?<![^\s!-])({'|'.join(_FIELDS)}) *[:：](?: +(?![!-]|[a-z]{{2,}} *[:：<>]))?",  # unless another term follows
     re.IGNORECASE,
 )
 _LOOSE_AMOUNT = re.compile(
@@ -31,8 +36,11 @@ _TIERS = [name for _, name in health.TIERS]
 
 def _tightened(text: str) -> str:
     """People also type `size > 10 MB`, `tokens>1,000,000`, and a Chinese keyboard's colon."""
-    text = _LOOSE_RELATION.sub(lambda found: found[1] + found[2].replace("：", ":"), text)
-    return _LOOSE_AMOUNT.sub(lambda found: re.sub("[, ]", "", found[0]), text)
+    parts = _QUOTED.split(text)
+    for at in range(0, len(parts), 2):
+        part = _LOOSE_COMPARISON.sub(lambda found: found[1] or found[2], _LOOSE_COLON.sub(r"\1:", parts[at]))
+        parts[at] = _LOOSE_AMOUNT.sub(lambda found: re.sub("[, ]", "", found[0]), part)
+    return "".join(parts)
 
 
 def _percent(text: str) -> float:
@@ -50,7 +58,9 @@ def _choice(field: str, typed: str, allowed: Sequence[str]) -> set[str]:
 
 
 class Filter:
-    def __init__(self, text: str, families: Families, now: int) -> None:
+    def __init__(self, text: str, families: Families, now: int, typing: bool = False) -> None:
+        """While `typing`, a term that still lacks its value is passed over."""
+        self._typing = typing
         if len(text) > _LONGEST:
             raise BadUsage(f"a filter can have at most {_LONGEST:,} characters")
         self._flags: dict[str, Test] = {
@@ -85,26 +95,34 @@ class Filter:
         return items
 
     def _term(self, term: re.Match[str]) -> Test | None:
-        field, relation = (term[2] or "").lower(), (term[3] or "").lstrip(":")
-        value = (term[5] if term[4] is None else term[4]).casefold()
-        if field not in (*self._amounts, "state", "kind", "is", "project", "model"):
-            word = f"{field}{term[3] or ''}{value}"
-            return self._word(word) if word else None
-        values = [value] if relation in _COMPARE else re.split("[,，]", value)
+        field, relation = (term[2] or "").lower(), (term[3] or "").lstrip(":：")
+        value = term[5] if term[4] is None else term[4]
+        if field and field not in _FIELDS:
+            raise BadUsage(
+                f"{field} is not a field; the fields are {', '.join(_FIELDS)}. "
+                f'To look for that text, put it in double quotes: "{term[0].removeprefix(term[1])}"'
+            )
+        if relation == "!=":
+            raise BadUsage(f"say !{field}:{value}")
+        if field in _NAMED_FIELDS and relation in _COMPARE:
+            raise BadUsage(f"{field} has no order; say {field}:{value}")
+        values = [value] if not field or relation in _COMPARE else re.split("[,，]", value)
         options = [self._field(field, relation, each) for each in values if each]
-        if not options:
-            return None
-        return options[0] if len(options) == 1 else lambda s: any(test(s) for test in options)
+        if not options and not self._typing:
+            raise BadUsage(f"the filter's term {term[0]} lacks its value")
+        if len(options) > 1:
+            return lambda s: any(test(s) for test in options)
+        return options[0] if options else None
 
-    def _word(self, word: str) -> Test:
-        return lambda s: word in s.words
-
-    def _field(self, field: str, relation: str, value: str) -> Test:
+    def _field(self, field: str, relation: str, typed: str) -> Test:
+        value = typed.casefold()
+        if not field:
+            return lambda s: value in s.words
         if field == "health" and value[0].isalpha():
             tiers = _choice(field, value, _TIERS)
             return lambda s: s.health is not None and s.health.tier in tiers
         if field in self._amounts:
-            return self._amount(field, relation, value)
+            return self._amount(field, relation, typed)
         if field == "state":
             states = _choice(field, value, list(state.StateName))
             return lambda s: s.state.name in states

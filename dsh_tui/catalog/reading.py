@@ -6,8 +6,11 @@ from msgspec import Struct
 
 from dsh_tui.dsh import reader
 from dsh_tui.dsh.cursor import Cursor
+from dsh_tui.dsh.events import Kinds, Queued
 from dsh_tui.dsh.home import Stamp, stamp_of
-from dsh_tui.projection import detail, transcript
+from dsh_tui.dsh.problems import Problem, note_malformed
+from dsh_tui.dsh.rows import Row
+from dsh_tui.projection import detail, queue, transcript
 
 
 class View(Struct, frozen=True):
@@ -46,21 +49,40 @@ class Reading:
         return View(self.detail.report(), self._transcript.entries(), self._stamp is not None)
 
 
-def read_report(log: str) -> detail.Report:
+def read_report(log: str, problems: list[Problem]) -> detail.Report:
     reading = Reading(log, with_transcript=False)
     for _ in reading.advance():
         pass
+    problems += reading.cursor.problems()
     return reading.detail.report()
 
 
-def read_entries(log: str) -> Iterator[transcript.Entry]:
+def sound_rows(log: str, kinds: Kinds, problems: list[Problem]) -> Iterator[Row]:
+    """The rows that can be decoded. Once they are all taken, `problems` has what was wrong with the rest."""
+    cursor = Cursor(faults=problems)
+    for rows in reader.read_rows(log, cursor, kinds):
+        for row in rows:
+            if row.content() is None:
+                note_malformed(problems, row.seq)
+            else:
+                yield row
+    problems[:] = cursor.problems()
+
+
+def read_entries(log: str, problems: list[Problem]) -> Iterator[transcript.Entry]:
     """The whole conversation, uncut, one entry at a time."""
     conversation = transcript.Conversation()
-    for rows in reader.read_rows(log, Cursor(), transcript.READS):
-        for row in rows:
-            for entry in transcript.entries_of(row):
-                yield from conversation.take(entry)
+    for row in sound_rows(log, transcript.READS, problems):
+        for entry in transcript.entries_of(row):
+            yield from conversation.take(entry)
     yield from conversation.held()
+
+
+def read_queue(log: str) -> list[Queued]:
+    waiting = queue.Queue()
+    for row in sound_rows(log, queue.READS, []):
+        waiting.take(row)
+    return waiting.prompts()
 
 
 def whole_text(log: str, entry: transcript.Entry) -> str:

@@ -1,12 +1,15 @@
 """Search the logs themselves. There is no index, which would be a second copy of every secret."""
 
 import re
+import warnings
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
 from dsh_tui.catalog.session import Session
+from dsh_tui.dsh.home import Skipped
+from dsh_tui.dsh.problems import Problem, note_malformed
 from dsh_tui.dsh.reader import sift_rows
 from dsh_tui.dsh.rows import Row
 from dsh_tui.errors import BadUsage, describe
@@ -16,6 +19,8 @@ from dsh_tui.workers import POOL_FROM_BYTES, Progress, no_progress, spread
 
 _BEFORE, _AFTER, _LONGEST_MATCH = 40, 120, 200
 _LONGEST_QUERY = 2000
+_MOST_HIGHLIGHTED = 500
+_POSIX_CLASS = re.compile(r"(?<!\\)\[:\^?[a-z]{4,6}:\]")
 _ROLES = ("prompt", "answer", "call", "result")
 
 
@@ -29,9 +34,12 @@ class Query(NamedTuple):
     def pattern(self) -> re.Pattern[str]:
         if not self.text.strip() or len(self.text) > _LONGEST_QUERY:
             raise BadUsage(f"give between 1 and {_LONGEST_QUERY:,} characters to search for")
+        if self.regex and (named := _POSIX_CLASS.search(self.text)):
+            raise BadUsage(f"Python's regular expressions have no {named[0]}; use a range such as a-z, or \\w")
         try:
             flags = re.MULTILINE | (0 if self.match_case else re.IGNORECASE)
-            return re.compile(self.text if self.regex else re.escape(self.text), flags)
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):  # on what `[[` may mean one day
+                return re.compile(self.text if self.regex else re.escape(self.text), flags)
         except (re.error, OverflowError, RecursionError) as error:
             raise BadUsage(f"not a regular expression: {error}") from None
 
@@ -56,10 +64,18 @@ class Match(NamedTuple):
     after: str
 
 
+def as_literals(query: Query, matches: list[Match]) -> re.Pattern[str]:
+    """For highlighting: a regular expression can take for ever, where the texts that it found cannot."""
+    if not query.regex:
+        return query.pattern()
+    texts = {line for each in matches[:_MOST_HIGHLIGHTED] for line in each.text.splitlines() if line.strip()}
+    return re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)")
+
+
 class Found(NamedTuple):
     session: Session
     matches: list[Match]  # newest first
-    error: str = ""
+    left_out: list[Skipped]
 
 
 def _searchable(entry: transcript.Entry, row: Row) -> str:
@@ -81,11 +97,13 @@ def _leaves(value: object) -> Iterator[str]:
                 yield str(value)
 
 
-def matches_in(query: Query, log: str) -> list[Match]:
+def _matches_in(query: Query, log: str, problems: list[Problem]) -> list[Match]:
     pattern = query.pattern()
     kinds = transcript.READS if query.everything else transcript.SPOKEN | (transcript.TOOLS if query.tools else set())
     matches: dict[Match, None] = {}  # a damaged log can hold a row twice
-    for row in sift_rows(log, kinds, query.probe()):
+    for row in sift_rows(log, kinds, query.probe(), problems):
+        if row.content() is None:
+            note_malformed(problems, row.seq)
         for entry in transcript.entries_of(row):
             if (query.everything or entry.role in _ROLES) and (
                 found := pattern.search(text := _searchable(entry, row))
@@ -96,11 +114,12 @@ def matches_in(query: Query, log: str) -> list[Match]:
     return list(reversed(matches))
 
 
-def _search_log(query: Query, job: tuple[str, int]) -> tuple[list[Match], str]:
+def _search_log(query: Query, job: tuple[str, int]) -> tuple[list[Match], list[Problem]]:
+    problems: list[Problem] = []
     try:
-        return matches_in(query, job[0]), ""
+        return _matches_in(query, job[0], problems), problems
     except OSError as error:
-        return [], describe(error)
+        return [], [Problem("bad-frame", describe(error))]
 
 
 def search(sessions: Iterable[Session], query: Query, progress: Progress = no_progress) -> Generator[Found]:
@@ -113,6 +132,6 @@ def search(sessions: Iterable[Session], query: Query, progress: Progress = no_pr
     with closing(spread(partial(_search_log, query), jobs, lambda job: max(least, job[1]))) as results:
         for batch in results:
             progress(done, len(jobs))
-            for matches, error in batch:
-                yield Found(ordered[done], matches, error)
+            for matches, problems in batch:
+                yield Found(ordered[done], matches, ordered[done].left_out(problems))
                 done += 1

@@ -1,18 +1,19 @@
 """One session, as the catalog knows it."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
 from dsh_tui.catalog.records import Record
 from dsh_tui.dsh.events import Header
-from dsh_tui.dsh.home import SessionFiles, decode_id
-from dsh_tui.dsh.problems import Problem
+from dsh_tui.dsh.home import SessionFiles, Skipped, decode_id
+from dsh_tui.dsh.problems import Problem, note, note_malformed
 from dsh_tui.dsh.storages import Place
 from dsh_tui.projection.health import HANDOFF_BELOW, Health
 from dsh_tui.projection.spending import Tokens, summed
-from dsh_tui.projection.state import State, StateName
+from dsh_tui.projection.state import LIVE, State, StateName
 from dsh_tui.projection.summary import Summary
 
 KINDS = ("main", "fork", "one-shot", "continuable", "subagent")
@@ -28,7 +29,7 @@ class Shelved(Struct, frozen=True):
     place: Place | None = None
 
 
-class Session(Struct, frozen=True, gc=False):
+class Session(Struct, frozen=True, kw_only=True, gc=False):
     id: str
     title: str
     words: str  # all that a filter's words are looked for in, case-folded
@@ -42,8 +43,9 @@ class Session(Struct, frozen=True, gc=False):
     summary: Summary
     files: SessionFiles
     rows: int
+    unknown_events: tuple[str, ...] = ()  # the types, of a plugin or a newer DSH
     holder: int | None = None  # the process that holds its lock
-    writer_unseen: bool = False  # it grows, but its DSH is out of our sight
+    writer_unseen: bool = False  # its turn is under way, with a DSH that is out of our sight
     pinned_here: bool = False
     pinned_in_dsh: bool = False
     hidden: bool = False
@@ -76,6 +78,19 @@ class Session(Struct, frozen=True, gc=False):
     @property
     def damaged(self) -> bool:
         return any(problem.is_damage for problem in self.problems)
+
+    @property
+    def losses(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.is_loss]
+
+    def left_out(self, noticed: Iterable[Problem] = ()) -> list[Skipped]:
+        """One entry if its log cannot be read whole. `noticed` is what a reading found beyond what the scan had."""
+        being_written = self.holder is not None or self.state.name in LIVE
+        losses = self.losses
+        for problem in noticed:
+            if problem.is_loss and not (being_written and problem.code == "torn"):
+                note(losses, problem.code, problem.message)
+        return [Skipped(self.files.log, "; ".join(each.message for each in losses), self.id)] if losses else []
 
     @property
     def written(self) -> int:
@@ -121,6 +136,6 @@ def title_of(header: Header, summary: Summary) -> str:
 
 def problems_of(record: Record, being_written: bool) -> list[Problem]:
     found = [each for each in record.cursor.problems() if each.code != "torn" or not being_written]
-    if record.summary.malformed_seq is not None and all(each.code != "bad-row" for each in found):
-        found.append(Problem("bad-row", f"the event at seq {record.summary.malformed_seq:,} is malformed"))
+    if record.summary.malformed_seq is not None:
+        note_malformed(found, record.summary.malformed_seq)
     return found

@@ -1,6 +1,7 @@
 """All sessions of a home at one moment. Nothing in it changes afterwards."""
 
 import copy
+import os
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain, compress, repeat
@@ -11,7 +12,7 @@ from msgspec import Struct
 
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.store import Notes, Spent
-from dsh_tui.dsh.home import Home, Skipped
+from dsh_tui.dsh.home import Home, Skipped, encode_id
 from dsh_tui.dsh.processes import Process
 from dsh_tui.dsh.storages import Marks
 from dsh_tui.errors import NotFound, Refused
@@ -91,11 +92,13 @@ class Families:
 class Stats(NamedTuple):
     running: int
     needs_you: int
-    active: int
+    active: int  # in DSH's store
     archived: int
     pinned: int
     total: int
-    bytes: int
+    live_bytes: int
+    archived_bytes: int
+    incomplete: int
 
     @property
     def any_live(self) -> bool:
@@ -107,8 +110,17 @@ def _count(live: list[Session], archived: list[Session]) -> Stats:
     states = [session.state.name for session in live]
     running = sum(map(states.count, WORKING))
     pinned = sum([session.pinned_here or session.pinned_in_dsh for session in sessions])
-    size = sum([session.files.bytes for session in sessions])
-    return Stats(running, states.count(StateName.WAITING), len(live), len(archived), pinned, len(sessions), size)
+    return Stats(
+        running=running,
+        needs_you=states.count(StateName.WAITING),
+        active=len(live),
+        archived=len(archived),
+        pinned=pinned,
+        total=len(sessions),
+        live_bytes=sum([session.files.bytes for session in live]),
+        archived_bytes=sum([session.files.bytes for session in archived]),
+        incomplete=sum([bool(session.losses) for session in sessions if session.problems]),
+    )
 
 
 class Snapshot(Struct, frozen=True, dict=True):
@@ -118,7 +130,7 @@ class Snapshot(Struct, frozen=True, dict=True):
     skipped: tuple[Skipped, ...] = ()
     marks: Marks = Marks()
     notes: Notes | None = None
-    spent: tuple[Spent, ...] = ()
+    spent: tuple[Spent, ...] | None = ()  # None if its file cannot be read
     processes: tuple[Process, ...] = ()
     errors: tuple[str, ...] = ()  # records that cannot be read, which rule out any cleanup
     scanning: tuple[int, int] | None = None  # logs read and logs to read, until a scan is complete
@@ -152,6 +164,15 @@ class Snapshot(Struct, frozen=True, dict=True):
                 archived_families=earlier.archived_families,
                 stats=Stats(*[was + more - less for was, more, less in zip(earlier.stats, gained, lost, strict=True)]),
             )
+
+    def left_out(self, sessions: Iterable[Session]) -> list[Skipped]:
+        """What an answer about these sessions lacks: all that is no session to us, and logs that are read in part."""
+        return [*self.skipped, *(entry for each in sessions if each.problems for entry in each.left_out())]
+
+    def may_hide(self, session_id: str) -> bool:
+        """Whether a session that is not listed could lie in what we cannot read."""
+        name = encode_id(session_id)
+        return any(each.unlisted or name in each.path.split(os.sep)[-2:] for each in self.skipped)
 
     def get(self, key: str) -> Session | None:
         return self.live.get(key) or self.archived.get(key)

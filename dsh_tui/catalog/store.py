@@ -10,6 +10,7 @@ from msgspec import Struct
 from dsh_tui.dsh.home import Home
 from dsh_tui.dsh.storages import Place
 from dsh_tui.errors import Failure, describe
+from dsh_tui.files import tree_size
 from dsh_tui.projection.spending import Bucket, Tokens
 
 MANIFEST = "manifest.json"
@@ -98,6 +99,7 @@ class Store:
         self.backups = self.root / "backups"
         self.returning = self.root / "returning"  # cache records that wait for DSH to stop
         self.work = self.root / "work"  # files on their way in or out; emptied after every change
+        self.deleting = self.root.with_name(f"{self.root.name}.deleting")  # in its stead, when no block is free
 
     def read_pins(self) -> frozenset[str]:
         pins = read(self.pins, Pins)
@@ -114,3 +116,9 @@ class Store:
         with contextlib.suppress(Failure):
             return read(entry / MANIFEST, Manifest)
         return None
+
+    def backup_bytes(self) -> int:
+        try:
+            return tree_size(self.backups)
+        except OSError:
+            return 0

@@ -10,6 +10,8 @@ from msgspec import Struct, field
 from dsh_tui import units
 from dsh_tui.catalog.prices import Cost, PriceBook
 from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.catalog.store import Store
+from dsh_tui.dsh.home import Skipped
 from dsh_tui.errors import BadUsage
 from dsh_tui.projection.spending import Bucket, Tokens
 
@@ -47,6 +49,7 @@ class Usage(Struct, frozen=True):
     rows: list[Group]
     total: Group
     previous: Group | None
+    skipped: list[Skipped]
 
 
 def parse_day(text: str, today: date, last: bool = False) -> date:
@@ -56,7 +59,10 @@ def parse_day(text: str, today: date, last: bool = False) -> date:
         if typed in ("today", "yesterday"):
             return today - timedelta(typed == "yesterday")
         if not typed[:4].isdigit() or not typed[-1].isdigit():
-            return today - timedelta(max(0, units.parse_duration(text) // units.DAY - 1))
+            days, rest = divmod(units.parse_duration(text), units.DAY)
+            if rest or not days:  # usage goes by the day, and "6m" was hardly meant as minutes
+                raise ValueError
+            return today - timedelta(days - 1)
         if typed.count("-") == 1:
             first = datetime.strptime(typed, "%Y-%m").date()
             day = (first + timedelta(31)).replace(day=1) - timedelta(1) if last else first
@@ -68,7 +74,7 @@ def parse_day(text: str, today: date, last: bool = False) -> date:
             return day
     except ValueError, OverflowError:
         pass
-    raise BadUsage(f'"{text}" is not a day: use 2027-01-31, 2027-01, today, yesterday, or a span such as 7d')
+    raise BadUsage(f'"{text}" is not a day: use 2027-01-31, 2027-01, today, yesterday, or a span such as 7d or 6mo')
 
 
 def parse_period(since: str | None, until: str | None, today: date) -> Period:
@@ -93,7 +99,7 @@ class _Spender(NamedTuple):
 def _spenders(snapshot: Snapshot) -> Iterable[_Spender]:
     """Of several copies of a session, the one that got furthest stands for all."""
     best: dict[tuple[str, int], tuple[int, _Spender]] = {}
-    for spent in snapshot.spent:
+    for spent in snapshot.spent or ():
         total = sum(tokens.total for _, tokens in spent.spending)
         best[spent.id, spent.created] = total, _Spender(spent.id, spent.cwd, spent.spending)
     for session in snapshot.all:
@@ -134,4 +140,7 @@ def usage(snapshot: Snapshot, prices: PriceBook, by: str, period: Period, today:
         for session_id, part in group.sessions.items():
             total.sessions.setdefault(session_id, Tokens()).add(part)
     rows = sorted(groups.values(), key=lambda group: (0 if by in CALENDAR else -group.tokens.total, group.key))
-    return Usage(by, period, rows, total, previous if earlier else None)
+    skipped = snapshot.left_out(snapshot.all)
+    if snapshot.spent is None:
+        skipped.append(Skipped(str(Store(snapshot.home).spent), "the tokens of deleted sessions cannot be read"))
+    return Usage(by, period, rows, total, previous if earlier else None, skipped)

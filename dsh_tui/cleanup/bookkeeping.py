@@ -1,7 +1,5 @@
 """Bring our own files in line with the units that have happened. Every step can be repeated."""
 
-import shutil
-
 import msgspec
 
 from dsh_tui.catalog.store import Notes, Pins, Spent, Store
@@ -9,7 +7,6 @@ from dsh_tui.cleanup.intent import Intent, Unit
 from dsh_tui.cleanup.journal import Journal
 from dsh_tui.cleanup.plan import MOVES_SESSIONS
 from dsh_tui.cleanup.records import Records, save
-from dsh_tui.dsh import storages
 from dsh_tui.files import write_atomically
 
 
@@ -46,5 +43,3 @@ def _forget(store: Store, ids: set[str]) -> None:
     if (trimmed := Notes(restored, [each for each in notes.hidden if each not in ids])) != notes:
         save(store.notes, trimmed)
     Journal(store).scrub(ids)
-    for directory in storages.spill_directories(ids):
-        shutil.rmtree(directory, ignore_errors=True)

@@ -9,13 +9,14 @@ from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cleanup import locks, rules
 from dsh_tui.cleanup.executor import Executor
 from dsh_tui.cleanup.journal import Entry
-from dsh_tui.cleanup.plan import Outcome, Plan
+from dsh_tui.cleanup.plan import Outcome, Plan, Skip
 from dsh_tui.cleanup.records import EditsFailed
 from dsh_tui.dsh import system
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.files import make_directory
 from dsh_tui.settings import SETTINGS, Settings
-lazy from dsh_tui.cleanup.vacuum import plan_vacuum
+from dsh_tui.text import plural
+lazy from dsh_tui.cleanup.vacuuming import planned_vacuum
 
 _REPLAN_AFTER = 2 * units.SECOND
 _SETTLE_FOR = units.SECOND  # a settings file is empty or missing for a moment while an editor saves it
@@ -31,8 +32,16 @@ class Caretaker:
     """Cleans on two tracks: as soon as a session is due, and after a full scan on a timer."""
 
     def __init__(
-        self, executor: Executor, always: bool, report: Callable[[Outcome | Failure], None], dry_run: bool = False
+        self,
+        executor: Executor,
+        report: Callable[[Outcome | Failure], None],
+        *,
+        always: bool = False,
+        keeps_vacuuming: bool = False,
+        dry_run: bool = False,
     ) -> None:
+        """With `always`, it cleans whatever `cleanup.auto` says."""
+        self._keeps_vacuuming = keeps_vacuuming
         self._executor, self._always, self._report, self._dry_run = executor, always, report, dry_run
         self.status = ""  # until the first look: on, off, dry run, paused or elsewhere
         self._lock = contextlib.ExitStack()
@@ -43,7 +52,7 @@ class Caretaker:
         self._checked: Snapshot | None = None
         self._planned_at = self._reconciled_at = self._checked_at = self._resting_until = 0
         self._due: float = 0
-        self._vacuumed = False
+        self._vacuumed_at: int | None = None
         self._told: set[tuple[str, str]] = set()
         self._stop = threading.Event()
 
@@ -120,7 +129,7 @@ class Caretaker:
     def _work(self, now: int) -> None:
         executor, settings = self._executor, self._executor.settings.current
         cleans = self._always or settings.auto
-        if not (cleans or (settings.auto_vacuum and not self._vacuumed)):
+        if not (cleans or self._vacuum_is_due(now)):
             self.status = "off"
             self._resign()
         elif self._settings_vanished() or executor.settings.error or executor.catalog.snapshot.errors:
@@ -131,15 +140,15 @@ class Caretaker:
             self.status = "off" if not cleans else "dry run" if self._rehearses() else "on"
             if now - self._policy_since < _SETTLE_FOR:
                 return
-            reconciled = cleans and self._clean(now)
-            if settings.auto_vacuum and (not self._vacuumed or (self._always and reconciled)):
+            if cleans:
+                self._clean(now)
+            if self._vacuum_is_due(now):
                 self._vacuum()
 
     def _rehearses(self) -> bool:
         return self._dry_run or self._executor.settings.current.dry_run
 
-    def _clean(self, now: int) -> bool:
-        """Returns whether this was a reconciliation."""
+    def _clean(self, now: int) -> None:
         catalog, every = self._executor.catalog, self._executor.settings.current.reconcile_every
         first = self._planned is None
         reconcile = first or (every is not None and now - self._reconciled_at >= every)
@@ -148,30 +157,42 @@ class Caretaker:
             catalog.refresh(self._progress)
             self._reconciled_at = now
         elif now < self._due and not changed:
-            return False
+            return
         guards = self._executor.guards()
         self._planned, self._planned_at, self._due = guards.snapshot, now, rules.next_due(guards)
         trigger = "start" if first else "timer" if reconcile else "event"
         self._apply(rules.plan_prune(guards), trigger)
         self._apply(rules.plan_retention(self._executor.guards()), trigger)
-        return reconcile
+
+    def _vacuum_is_due(self, now: int) -> bool:
+        settings = self._executor.settings.current
+        if self._vacuumed_at is None or not settings.auto_vacuum:
+            return settings.auto_vacuum
+        every = settings.reconcile_every
+        return self._keeps_vacuuming and every is not None and now - self._vacuumed_at >= every
 
     def _vacuum(self) -> None:
-        executor, guards = self._executor, self._executor.guards()
-        sessions = guards.everything.all
-        trigger = "timer" if self._vacuumed else "start"
+        executor, earlier = self._executor, self._vacuumed_at
+        trigger = "start" if earlier is None else "timer"
+        self._vacuumed_at = units.now()  # even if it fails: a full disk is not tried again before the next is due
         try:
-            with locks.scratch(executor.store, self._rehearses(), self._progress) as scratch:
-                self._apply(plan_vacuum(executor.catalog, guards, sessions, False, scratch, self._progress), trigger)
-        except OSError as error:  # a full disk is not tried again before the next reconciliation
-            self._vacuumed = True
-            executor.note(Entry("vacuum", trigger, "error", error=describe(error)), self._progress)
+            with planned_vacuum(
+                executor,
+                executor.catalog.snapshot.all,
+                named=False,
+                trigger=trigger,
+                progress=self._progress,
+                dry_run=self._rehearses(),
+            ) as plan:
+                self._apply(plan, trigger)
+        except Cancelled:
+            self._vacuumed_at = earlier
             raise
-        self._vacuumed = True
 
     def _apply(self, plan: Plan, trigger: str) -> None:
         executor = self._executor
         self._progress(0, 1)
+        self._tell_of_other_disks(plan.skipped)
         if not plan.items:
             return
         if self._rehearses():
@@ -186,3 +207,10 @@ class Caretaker:
         blocked = outcome.skipped[len(plan.skipped) :]  # what the plan could not foresee
         if self._is_news("blocked", {f"{skip.id}: {skip.reason}" for skip in blocked}):
             executor.note(Entry(plan.action, trigger, "refused", skipped=blocked), self._progress)
+        self._tell_of_other_disks(blocked)
+
+    def _tell_of_other_disks(self, skipped: list[Skip]) -> None:
+        """Unlike the other obstacles, this one never passes by itself."""
+        stranded = {skip.id for skip in skipped if skip.reason.endswith(locks.OTHER_DISK)}
+        if self._is_news("other disk", stranded):
+            self._report(Failure(f"{plural(len(stranded), 'session')} cannot be cleaned up: {locks.OTHER_DISK}"))

@@ -12,17 +12,18 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.catalog.store import Store
 from dsh_tui.cleanup.backups import all_backups
+from dsh_tui.cleanup.duplicates import PROMOTE, lossless_fix, setting_aside
 from dsh_tui.cleanup.mending import Fix, Patient, fixes_for
 from dsh_tui.cleanup.records import shared_rows
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.frames import is_compressed, read_lines
-from dsh_tui.dsh.home import SEGMENTS, SessionFiles, decode_id, encode_id, log_name, project_key, walk
+from dsh_tui.dsh.home import SessionFiles, decode_id, encode_id, log_name, project_key, walk
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.rows import parse_header
 from dsh_tui.dsh.survey import Survey
 from dsh_tui.errors import Failure, describe
-from dsh_tui.files import children
+from dsh_tui.text import plural
 from dsh_tui.workers import Progress, no_progress, spread
 
 type Stops = Literal["nothing", "session", "dsh"]
@@ -135,38 +136,59 @@ def _in_the_log(files: SessionFiles, examined: _Examined, session: Session | Non
         fixes = examined.fixes + [_SET_ASIDE] * (not shelved and not any(fix.safe for fix in examined.fixes))
         advice = "" if fixes else "Export it to get the work out"
         yield Finding(problems[0].code, log, cause, "dsh" if breaks_list else "session", advice, fixes)
-    elif examined.torn and not (session and session.holder):
+    elif examined.torn and not (session and (session.holder or session.writer_unseen)):
         yield Finding("torn", log, "the last write is incomplete", "nothing", "None: DSH mends it when it next writes")
-    for problem in session.problems if session else ():
-        if problem.code == "unknown-events":
-            advice = "Open it in a DSH that has the plugin that wrote them, or export it"
-            yield Finding(problem.code, log, problem.message, "session", advice)
-        elif problem.code == "newer-format":
+    if session:
+        yield from _from_the_scan(session, examined)
+
+
+def _from_the_scan(session: Session, examined: _Examined) -> Iterator[Finding]:
+    """The scan decodes events, where the survey only checks their envelopes."""
+    log = session.files.log
+    if session.unknown_events:
+        advice = "Open it in a DSH that has the plugin that wrote them, or in a newer one, or export it"
+        yield Finding(
+            "unknown-events", log, f"unknown event types: {', '.join(session.unknown_events)}", "session", advice
+        )
+    for problem in session.problems:
+        if problem.code == "newer-format":
             yield Finding(problem.code, log, problem.message, "session", "Open it in the newer DSH that wrote it")
+        elif problem.code == "taken-over":
+            yield Finding(problem.code, log, problem.message, "nothing", "None: DSH has the rest")
+        elif problem.code == "bad-row" and not examined.problems:
+            advice = "Its figures leave that event out, and no rule or vacuum takes it. Export it to get the work out"
+            yield Finding("bad-event", log, problem.message, "session", advice)
 
 
 def _rightful_place(snapshot: Snapshot, cwd: str | None, session_id: str) -> str:
     return str(snapshot.home.sessions / project_key(cwd) / encode_id(session_id))
 
 
+def _is_in_place(snapshot: Snapshot, directory: str, cwd: str | None, session_id: str) -> bool:
+    """Also by way of a link, and on macOS, where projects that differ only in case share a directory."""
+    place = _rightful_place(snapshot, cwd, session_id)
+    return place == directory or (os.path.exists(place) and os.path.samefile(place, directory))
+
+
+def _about_twins(snapshot: Snapshot, session: Session) -> Iterator[Finding]:
+    twins = [each for each in snapshot.live.values() if each.id == session.id and each is not session]
+    fitting = [each for each in twins if _is_in_place(snapshot, each.key, each.header.cwd, each.id)]
+    fits = _is_in_place(snapshot, session.key, session.header.cwd, session.id)
+    if fitting and not fits and (fix := lossless_fix(session, fitting[0])):
+        cause = f"a {'longer' if fix is PROMOTE else 'second'} copy of {fitting[0].key}"
+        yield Finding("duplicate", session.key, cause, "dsh", fixes=[fix], target=fitting[0].files.log)
+    elif rivals := [each for each in twins if each in fitting or not (fits and lossless_fix(each, session))]:
+        turns = plural(rivals[0].summary.turns, "turn")
+        cause = f"{rivals[0].key} has the same id and {turns}, and nothing tells which to keep"
+        yield Finding("duplicate", session.key, cause, "dsh", fixes=[setting_aside(session)])
+
+
 def _in_the_layout(snapshot: Snapshot, files: SessionFiles, header: Json, compressed: bool) -> Iterator[Finding]:
     log, place = files.log, _rightful_place(snapshot, header.get("cwd"), header["id"])
-    if not os.path.islink(place) and os.path.exists(place) and os.path.samefile(place, files.directory):
-        place = files.directory  # on macOS, projects that differ only in case share a directory
     session = snapshot.get(files.directory)
-    is_duplicate = session and any(problem.code == "duplicate" for problem in session.problems)
-    twins = (
-        [each for each in snapshot.live.values() if each.id == header["id"] and each is not session]
-        if is_duplicate
-        else []
-    )
-    fitting = [each for each in twins if each.key == _rightful_place(snapshot, each.header.cwd, each.id)]
-    if fitting and place != files.directory:
-        yield Finding("duplicate", files.directory, f"a second copy of {fitting[0].key}", "dsh", fixes=[_MOVE_OUT])
-    elif fitting or (twins and place != files.directory):
-        cause = f"{twins[0].key} has the same id, and nothing tells which to keep"
-        yield Finding("duplicate", files.directory, cause, "dsh", fixes=[_SET_ASIDE])
-    elif place != files.directory:
+    if session and any(problem.code == "duplicate" for problem in session.problems):
+        yield from _about_twins(snapshot, session)
+    elif not _is_in_place(snapshot, files.directory, header.get("cwd"), header["id"]):
         fixes = [_SET_ASIDE] if os.path.exists(place) else [Fix("relocate", "Move it to where it belongs", safe=True)]
         yield Finding("misplaced", files.directory, f"its header puts it at {place}", "dsh", fixes=fixes, target=place)
     if (version := header.get("version", 0)) != files.generation:
@@ -195,15 +217,17 @@ def _id_in(log: str) -> str | None:
 def _in_the_home(snapshot: Snapshot) -> Iterator[Finding]:
     home = snapshot.home
     for skip in snapshot.skipped:
-        depth = len(Path(skip.path).parts) - len(home.sessions.parts)
-        if not Path(skip.path).is_relative_to(home.sessions) or os.path.basename(skip.path) == SEGMENTS:
-            continue
-        if os.path.isdir(skip.path):
-            try:
-                children(skip.path)
-            except OSError as error:
-                yield Finding("unreadable", skip.path, describe(error), "dsh", "Give it back its owner and mode 0700")
-        elif depth == 2:
+        path = Path(skip.path)
+        is_live = path.is_relative_to(home.sessions)
+        if os.path.islink(path) and not os.path.exists(path):
+            advice = "Mount the disk that it leads to, or remove the link"
+            yield Finding("unreadable", skip.path, "a link that leads nowhere", "nothing", advice)
+        elif skip.unlisted or (os.path.isdir(path) and not os.access(path, os.R_OK | os.X_OK)):
+            advice = "Give it back its owner and mode 0700"
+            yield Finding("unreadable", skip.path, skip.reason, "dsh" if is_live else "nothing", advice)
+        elif os.path.isdir(path):
+            yield Finding("not-read", skip.path, skip.reason, "nothing", "None: it is left as it is")
+        elif is_live and len(path.relative_to(home.sessions).parts) == 2:
             cause = "a log lies directly in a project directory"
             yield Finding("stray", skip.path, cause, "dsh", fixes=[_MOVE_OUT], id=_id_in(skip.path))
     if snapshot.marks.error:

@@ -6,32 +6,37 @@ It then concludes from what is on disk, which is also all that recovery after a 
 
 import contextlib
 import os
+from collections.abc import Iterator
+from pathlib import Path
 
 import msgspec
 
 from dsh_tui import units
 from dsh_tui.catalog import store
+from dsh_tui.catalog.cache import forget_everywhere
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cleanup import locks
 from dsh_tui.cleanup.bookkeeping import keep_books
 from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.intent import Edits, Intent
+from dsh_tui.cleanup.intent import Edits, Intent, Unit
 from dsh_tui.cleanup.journal import Entry, Journal, Result
 from dsh_tui.cleanup.moves import Mover
-from dsh_tui.cleanup.plan import MOVES_SESSIONS, Outcome, Plan, Skip, rehearse
+from dsh_tui.cleanup.plan import IRREVERSIBLE, MOVES_SESSIONS, Item, Outcome, Plan, Skip, Subject, rehearse
 from dsh_tui.cleanup.recheck import obstacle_to
 from dsh_tui.cleanup.records import EditsFailed, Records, save, shared_rows
 from dsh_tui.cleanup.steps import Steps
 from dsh_tui.cleanup.tabs import RELOAD, Tabs, is_shown
 from dsh_tui.dsh import system
-from dsh_tui.errors import Cancelled, Failure, Refused, describe
-from dsh_tui.files import sync_directory, write_atomically
+from dsh_tui.errors import Cancelled, Failure, Refused, describe, is_disk_full
+from dsh_tui.files import make_directory, sync_directory, write_atomically
 from dsh_tui.settings import SettingsFile
 from dsh_tui.text import plural
 from dsh_tui.workers import Progress, no_progress
+lazy from dsh_tui.cleanup.vacuum import drafted
 
 _NEEDS_RECORDS = ("archive", "delete", "vacuum", "drop-records")
+_LEAST_ROOM, _ROOM_FOR_A_SUBJECT = 256 << 10, 8 << 10
 
 
 def _shown_in_tabs(plan: Plan) -> set[str]:
@@ -44,6 +49,33 @@ def _shown_in_tabs(plan: Plan) -> set[str]:
 
 def _unfinished(error: BaseException) -> Failure:
     return Failure(f"a change could not be concluded ({describe(error)}); the next start finishes it or takes it back")
+
+
+def _cause(error: BaseException) -> str:
+    return "cancelled" if isinstance(error, (Cancelled, KeyboardInterrupt)) else describe(error)
+
+
+def _entry_of(intent: Intent, done: list[Unit], error: str = "") -> Entry:
+    refusals = [skip for skip in intent.skipped if skip.refused]
+    return Entry(
+        action=intent.action,
+        trigger=intent.trigger,
+        result="error" if error else "refused" if refusals and not done else "done",
+        batch=intent.batch,
+        done=[subject for unit in done for subject in unit.subjects],
+        skipped=refusals,
+        error=error,
+        undoes=intent.undoes,
+    )
+
+
+@contextlib.contextmanager
+def _skipping(plan: Plan, intent: Intent, head: Subject) -> Iterator[None]:
+    """An obstacle to one item stops no other."""
+    try:
+        yield
+    except locks.Obstacle as obstacle:
+        intent.skipped.append(Skip(head.id, str(obstacle), head.title, refused=not plan.by_rule))
 
 
 class Executor:
@@ -83,33 +115,132 @@ class Executor:
     def run(self, plan: Plan, trigger: str, progress: Progress = no_progress) -> Outcome:
         if not (plan.items or plan.undoes or any(skip.refused for skip in plan.skipped)):
             return msgspec.structs.replace(self.preview(plan), dry_run=False)
-        with locks.changing(self.store, progress):
-            self._recover()
+        with contextlib.ExitStack() as stack:
+            is_locked = False
             try:
-                intent, tabs, hideable = self._prepare(plan, trigger)
+                stack.enter_context(locks.changing(self.store, progress))
+                is_locked = True
+                self._recover()
+                lacks_room = plan.action in IRREVERSIBLE and not locks.has_room(self.store, self._room_for(plan))
             except (OSError, Failure) as error:
-                with contextlib.suppress(OSError, Failure):
-                    result: Result = "refused" if isinstance(error, Refused) else "error"
-                    self.journal.add(Entry(plan.action, trigger, result, error=describe(error)))
-                raise
-            try:
-                self._perform(intent, tabs, hideable, not plan.by_rule, progress)
-            except BaseException as error:
-                cancelled = isinstance(error, (Cancelled, KeyboardInterrupt))
-                self._conclude(intent, "cancelled" if cancelled else describe(error))
-                self.catalog.refresh()
-                if isinstance(error, OSError):
-                    raise Failure(f"stopped by an error, with each family whole: {describe(error)}") from error
-                raise
-            return self._report(plan, intent, self._conclude(intent), tabs)
+                if not (plan.action in IRREVERSIBLE and is_disk_full(error)):
+                    raise
+                lacks_room = True
+            if lacks_room:
+                return self._run_without_room(plan, trigger, progress, is_locked)
+            if plan.without_backup:
+                return self._run_in_turn(plan, trigger, progress)
+            return self._run(plan, trigger, progress)
 
-    def _prepare(self, plan: Plan, trigger: str) -> tuple[Intent, Tabs, set[str]]:
+    def _run(self, plan: Plan, trigger: str, progress: Progress) -> Outcome:
+        tabs = Tabs(self.settings.current.web_url)
+        with self._journalling_failure(plan, trigger):
+            intent, items, steps = self._check(plan, trigger)
+            intent.units = steps.units(items)
+            hideable = self._note_hideable(plan, items, tabs)
+            write_atomically(self.store.intent, msgspec.json.encode(intent))
+        try:
+            for index, unit in enumerate(intent.units):
+                progress(index, len(intent.units))
+                with _skipping(plan, intent, unit.subjects[0]), self._mover.secured(unit):
+                    if unit.subjects[0].id in hideable:  # DSH hides only what it can still find
+                        tabs.hide(unit.subjects[0].id)
+                    self._mover.perform(unit)
+        except BaseException as error:
+            self._conclude(intent, _cause(error))
+            self.catalog.refresh()
+            if isinstance(error, OSError):
+                raise Failure(f"stopped by an error, with each family whole: {describe(error)}") from error
+            raise
+        return self._report(plan, intent, self._conclude(intent), tabs)
+
+    def _room_for(self, plan: Plan) -> int:
+        """For the intent, and for new copies of the files that a deletion rewrites."""
+        rewritten = sum(path.stat().st_size for path in (self.store.journal, self.store.spent) if path.exists())
+        return _LEAST_ROOM + _ROOM_FOR_A_SUBJECT * len(plan.subjects) + rewritten
+
+    def _run_without_room(self, plan: Plan, trigger: str, progress: Progress, is_locked: bool) -> Outcome:
+        """Delete first, and write it down in the room that this makes."""
+        intent, items, steps = self._check(plan, trigger)
+        try:
+            for index, unit in enumerate(steps.units(items)):
+                progress(index, len(items))
+                with _skipping(plan, intent, unit.subjects[0]), self._mover.secured(unit):
+                    self._mover.discard(unit, by_way_of=self.store.deleting)
+                    intent.units.append(unit)
+        finally:
+            entry, trouble = self._conclude_if_there_is_room(intent, is_locked)
+        outcome = self._report(plan, intent, entry, Tabs(""))
+        outcome.notes += [trouble] if trouble else []
+        return outcome
+
+    def _conclude_if_there_is_room(self, intent: Intent, is_locked: bool) -> tuple[Entry, str]:
+        trouble = "The disk is still full, so this is in neither the log nor `usage`, and DSH's records keep its id."
+        try:
+            with contextlib.nullcontext() if is_locked else locks.changing(self.store):
+                self._recover()
+                write_atomically(self.store.intent, msgspec.json.encode(intent))
+                trouble = "The disk is still full; the log, `usage` and DSH's records will catch up once it has room."
+                return self._conclude(intent), ""
+        except (OSError, Failure) as error:
+            if not is_disk_full(error):
+                raise
+        return _entry_of(intent, intent.units), trouble
+
+    def _run_in_turn(self, plan: Plan, trigger: str, progress: Progress) -> Outcome:
+        """A vacuum that needs room for one new log only. It needs no intent, since either log is the whole session."""
+        with self._journalling_failure(plan, trigger):
+            intent, items, steps = self._check(plan, trigger)
+        cause = ""
+        try:
+            for index, item in enumerate(items):
+                progress(index, len(items))
+                with _skipping(plan, intent, item.subjects[0]):
+                    intent.units.append(self._replace(plan, item, steps))
+        except BaseException as error:
+            cause = _cause(error)
+            raise
+        finally:
+            entry = _entry_of(intent, intent.units, cause)
+            entry.without_backup = True
+            entry.number = self.journal.add(entry)
+        return self._report(plan, intent, entry, Tabs(""))
+
+    def _replace(self, plan: Plan, item: Item, steps: Steps) -> Unit:
+        try:
+            make_directory(self.store.work)
+            unit = steps.unit_without_backup(item, drafted(item, self.store.work))
+            if reason := obstacle_to(plan, item, self.guards(self.catalog.update([item.sessions[0].key], search=True))):
+                raise locks.Obstacle(reason)
+            with self._mover.secured(unit):
+                self._mover.perform(unit)
+            self._mover.sync([unit])
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            raise locks.Obstacle("the disk has no room for its smaller copy; delete or purge something") from None
+        finally:
+            locks.clear_work(self.store)
+        return unit
+
+    @contextlib.contextmanager
+    def _journalling_failure(self, plan: Plan, trigger: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, Failure) as error:
+            with contextlib.suppress(OSError, Failure):
+                result: Result = "refused" if isinstance(error, Refused) else "error"
+                self.journal.add(Entry(plan.action, trigger, result, error=describe(error)))
+            raise
+
+    def _check(self, plan: Plan, trigger: str) -> tuple[Intent, list[Item], Steps]:
+        """An intent with no units yet, the items that nothing stands against now, and what makes their units."""
         self.settings.reload()
         snapshot = self.catalog.refresh()
         if plan.action in _NEEDS_RECORDS:
             self.check_records(snapshot)
         # Whatever is written afterwards has to be readable now.
-        notes = self.store.read_notes()
+        self.store.read_notes()
         self.records.count(snapshot)
         if plan.action in ("pin", "unpin"):
             self.store.read_pins()
@@ -125,30 +256,26 @@ class Executor:
         takes_rows = items and (renumbered or plan.action in ("archive", "delete", "drop-records"))
         rows = set(shared_rows(snapshot.home)) if takes_rows else set()
         if stale := renumbered & rows:  # before any log is replaced, or a crash would leave DSH wrong totals
-            self.records.queue([Edits(defuse=sorted(stale))])
-            self.records.settle(snapshot)
-        steps = Steps(snapshot, self.store, intent, rows, self.records.places(snapshot))
-        intent.units = [steps.unit(item) for item in items]
-        tabs, hideable = Tabs(self.settings.current.web_url), set()
-        if plan.action in ("archive", "delete"):
-            hideable = tabs.hideable([each for item in items for each in item.sessions], plan.action == "delete")
-        if hideable:  # noted first: whatever is then still in DSH's store gets unhidden, even after a crash
+            try:
+                self.records.queue([Edits(defuse=sorted(stale))])
+                self.records.settle(snapshot)
+            except (OSError, EditsFailed) as error:
+                if not (plan.without_backup and is_disk_full(error)):
+                    raise
+                reason = "the disk has no room to bring DSH's cache up to date; try again once it has"
+                intent.skipped += [Skip(each, reason, refused=True) for each in sorted(stale)]
+                items = [item for item in items if item.sessions[0].id not in stale]
+        return intent, items, Steps(snapshot, self.store, intent, rows, self.records.places(snapshot))
+
+    def _note_hideable(self, plan: Plan, items: list[Item], tabs: Tabs) -> set[str]:
+        """Noted first: whatever is then still in DSH's store gets unhidden, even after a crash."""
+        if plan.action not in ("archive", "delete"):
+            return set()
+        if hideable := tabs.hideable([each for item in items for each in item.sessions], plan.action == "delete"):
+            notes = self.store.read_notes()
             notes.hidden = sorted(hideable.union(notes.hidden))
             save(self.store.notes, notes)
-        write_atomically(self.store.intent, msgspec.json.encode(intent))
-        return intent, tabs, hideable
-
-    def _perform(self, intent: Intent, tabs: Tabs, hideable: set[str], named: bool, progress: Progress) -> None:
-        for index, unit in enumerate(intent.units):
-            progress(index, len(intent.units))
-            head = unit.subjects[0]
-            try:
-                with self._mover.secured(unit):
-                    if head.id in hideable:  # DSH hides only what it can still find
-                        tabs.hide(head.id)
-                    self._mover.perform(unit)
-            except locks.Obstacle as obstacle:
-                intent.skipped.append(Skip(head.id, str(obstacle), head.title, refused=named))
+        return hideable
 
     def _recover(self) -> None:
         if intent := store.read(self.store.intent, Intent):
@@ -174,13 +301,10 @@ class Executor:
         for unit in done:
             self._mover.follow_up(unit)
         keep_books(self.store, self.records, intent, done)
-        subjects = [subject for unit in done for subject in unit.subjects]
-        refusals = [skip for skip in intent.skipped if skip.refused]
-        result: Result = "error" if error else "refused" if refusals and not done else "done"
-        entry = Entry(
-            intent.action, intent.trigger, result, 0, 0, intent.batch, subjects, refusals, error, intent.undoes
-        )
-        if done or refusals or error or intent.undoes:
+        if intent.action == "delete":
+            forget_everywhere(self.catalog.cache.path.parent, {Path(each).name for unit in done for each in unit.locks})
+        entry = _entry_of(intent, done, error)
+        if done or entry.skipped or error or intent.undoes:
             entry.number = self.journal.add(entry)
         return entry
 
@@ -197,6 +321,7 @@ class Executor:
         done = [msgspec.structs.replace(subject, title=titles[subject.id]) for subject in entry.done]
         outcome = Outcome(plan.action, done, intent.skipped, entry=entry.number or None, workspaces=workspaces)
         outcome.pending, outcome.files = self.records.count(snapshot), len(done)
+        outcome.for_good = plan.for_good
         if not done:
             return outcome
         ids = {each.id for each in done}

@@ -2,10 +2,15 @@
 
 import os
 from functools import cached_property
+from pathlib import Path
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
+from dsh_tui.catalog.store import Store
+from dsh_tui.cleanup.locks import OTHER_DISK
+from dsh_tui.dsh import releases, system
+from dsh_tui.dsh.command_line import command_for, newest_format_of
 from dsh_tui.dsh.home import generation_of
 from dsh_tui.dsh.storages import id_digest
 from dsh_tui.settings import Settings
@@ -26,6 +31,8 @@ class Guards:
     def __init__(self, snapshot: Snapshot, settings: Settings, now: int) -> None:
         self.snapshot, self.settings, self.now = snapshot, settings, now
         self._lockless = next((process for process in snapshot.processes if process.lockless), None)
+        self._own_data = Store(snapshot.home).root
+        self._is_afar: dict[str, bool] = {}  # by project directory
 
     @cached_property
     def everything(self) -> Families:
@@ -36,7 +43,7 @@ class Guards:
     def _pinned_roots(self) -> set[str]:
         return {self.everything.root(each).id for each in self.everything.all if each.pinned}
 
-    def _family_pin(self, session: Session) -> str | None:
+    def family_pin(self, session: Session) -> str | None:
         if not (self._pinned_roots and self.everything.root(session).id in self._pinned_roots):
             return None
         return "pinned in DSH" if session.pinned_in_dsh else "pinned" if session.pinned else "its family has a pin"
@@ -44,7 +51,44 @@ class Guards:
     def in_use(self, session: Session) -> str | None:
         if session.holder is not None:
             return f"in use by process {session.holder}; quit that DSH first"
-        return "in use: a DSH that we cannot see is writing it" if session.writer_unseen else None
+        if session.writer_unseen:
+            quiet = units.age(self.now - session.written)
+            return f"in use: its turn is open and was written to {quiet} ago, perhaps by a DSH that we cannot see"
+        return None
+
+    def on_another_disk(self, directory: str) -> str | None:
+        """Sessions and their originals are moved, never copied."""
+        project = os.path.dirname(directory)
+        if project not in self._is_afar:
+            try:
+                is_ours = Path(project).is_relative_to(self._own_data)
+                self._is_afar[project] = not is_ours and system.rename_scope(project) != self._own_scope
+            except OSError:
+                return None
+        return OTHER_DISK if self._is_afar[project] else None
+
+    @cached_property
+    def _own_scope(self) -> tuple[int, str]:
+        return system.rename_scope(self._own_data if self._own_data.exists() else self._own_data.parent)
+
+    def older_dsh(self, session: Session) -> str | None:
+        """A DSH that cannot read the session's newest generation, and so needs the older ones."""
+        for process in self.snapshot.processes:
+            if releases.newest_format(process.release) < session.files.generation:
+                return str(process)
+        if self._format_of_program is not None and self._format_of_program < session.files.generation:
+            return f"`{self.settings.program}` (dsh.program)"
+        return None
+
+    @cached_property
+    def _format_of_program(self) -> int | None:
+        command = command_for(self.settings.program)
+        return newest_format_of(command) if command else None
+
+    def parent_unreadable(self, head: Session) -> str | None:
+        """It may be pinned or in use, for all we know."""
+        absent = self.everything.root(head).owner if self.snapshot.skipped else None
+        return "its parent cannot be read" if absent and self.snapshot.may_hide(absent) else None
 
     def lockless_doubt(self) -> str | None:
         return f"possibly in use by {self._lockless}, which takes no locks; quit it first" if self._lockless else None
@@ -84,8 +128,8 @@ class Guards:
 
     def against_rule(self, tree: list[Session]) -> str | None:
         head = tree[0]
-        if pin := self._family_pin(head):
-            return pin
+        if reason := self.family_pin(head) or self.parent_unreadable(head):
+            return reason
         for each in tree:
             reason = (
                 self.in_use(each)
@@ -94,6 +138,7 @@ class Guards:
                 or self._damaged(each)
                 or (each.id in self.snapshot.marks.scheduled and "has an active schedule in DSH")
                 or self._in_sqlite(each)
+                or self.on_another_disk(each.key)
             )
             if reason:
                 return self._about(each, head, reason)
@@ -108,8 +153,11 @@ class Guards:
                 or self._pinned(each)
                 or (risky and self.possibly_in_use(each))
                 or self._in_sqlite(each)
+                or self.on_another_disk(each.key)
             ):
                 return self._about(each, tree[0], reason)
+        if for_good and self.family_pin(tree[0]):
+            return "its family has a pin; unpin that first"
         return self._parent_in_use(tree[0], possibly=False)
 
     def against_retention(self, tree: list[Session]) -> str | None:
@@ -117,7 +165,7 @@ class Guards:
         for each in tree:
             if each.id in live.by_id or live.children(each.id):
                 return "part of its family is back in DSH's store"
-            if reason := self._family_pin(each) or self._damaged(each):
+            if reason := self.family_pin(each) or self.parent_unreadable(each) or self._damaged(each):
                 return reason
         return None
 
@@ -128,7 +176,13 @@ class Guards:
             unread = any(skip.path.startswith(root) and name in skip.path + os.sep for skip in self.snapshot.skipped)
             if unread or each.id in self.snapshot.families.by_id:
                 return self._about(each, sessions[0], "DSH's store already has a session with this id")
+            if reason := self.on_another_disk(str(self.snapshot.home.sessions.joinpath(*Path(each.key).parts[-2:]))):
+                return reason
         return None
+
+    def against_dropping_records(self) -> str | None:
+        unlisted = next((each for each in self.snapshot.skipped if each.unlisted), None)
+        return f"its session may be in {unlisted.path}, which cannot be read" if unlisted else None
 
     def against_rewrite(self, session: Session) -> str | None:
         """A DSH without locks opens a format 0 log even when a newer generation lies beside it."""
@@ -137,14 +191,19 @@ class Guards:
             each.lockless and each.started <= session.shelved.time for each in self.snapshot.processes
         )
         exposed = reached and _has_format_0([session.files.log, *session.files.superseded])
-        return self.in_use(session) or (self.lockless_doubt() if exposed else None) or self._in_sqlite(session)
+        return (
+            self.in_use(session)
+            or (self.lockless_doubt() if exposed else None)
+            or self._in_sqlite(session)
+            or self.on_another_disk(session.key)
+        )
 
     def against_rework(self, directory: str) -> str | None:
         """The same for a directory whose log may be too broken to be listed."""
         if session := self.snapshot.get(directory):
             return self.against_rewrite(session)
         unread = [skip.path for skip in self.snapshot.skipped if os.path.dirname(skip.path) == directory]
-        return self.lockless_doubt() if _has_format_0(unread) else None
+        return self.lockless_doubt() if _has_format_0(unread) else self.on_another_disk(directory)
 
     def against_vacuum(self, session: Session) -> str | None:
         torn = any(problem.code == "torn" for problem in session.problems)

@@ -23,10 +23,11 @@ class Edits(Versioned):
     defuse: list[str] = []
     forget: list[str] = []  # in workspace.json
     place: dict[str, Place] = {}
+    erase: list[str] = []  # their reminders and feedback
 
     @property
     def ids(self) -> set[str]:
-        return {*self.prune, *self.defuse, *self.forget, *self.place}
+        return {*self.prune, *self.defuse, *self.forget, *self.place, *self.erase}
 
 
 class Unit(Struct, omit_defaults=True):
@@ -41,6 +42,7 @@ class Unit(Struct, omit_defaults=True):
     # What follows once it has happened. Each step can be repeated.
     carry: list[Move] = []
     remove: list[str] = []
+    spill: list[str] = []  # absolute, and left if they will not go
     tidy: list[str] = []  # archive entries, which go when they hold no session
     spent: list[Spent] = []
     edits: Edits | None = None

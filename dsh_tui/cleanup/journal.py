@@ -25,6 +25,7 @@ class Entry(store.Versioned):
     skipped: list[Skip] = []
     error: str = ""
     undoes: int | None = None
+    without_backup: bool = False
 
     @property
     def bytes(self) -> int:
@@ -36,7 +37,7 @@ class Entry(store.Versioned):
 
     @property
     def undoable(self) -> bool:
-        return self.changed and self.action not in NOT_UNDOABLE
+        return self.changed and self.action not in NOT_UNDOABLE and not self.without_backup
 
     @property
     def reason(self) -> str:

@@ -1,8 +1,8 @@
 """Taking turns: with DSH for its sessions, and with other instances for everything else."""
 
 import contextlib
+import os
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,12 +10,13 @@ from pathlib import Path
 from dsh_tui.catalog.store import Store
 from dsh_tui.dsh import system
 from dsh_tui.dsh.home import LOCK_NAME
-from dsh_tui.errors import Failure
+from dsh_tui.errors import Failure, is_disk_full
 from dsh_tui.files import children, make_directory, open_private, remove, temporary_for
 from dsh_tui.workers import Progress, no_progress
 
 MOVED = "it has moved or gone since the plan was made"
 WRITTEN = "it was written to since the plan was made"
+OTHER_DISK = "it lies on another file system than dsh-tui's data, and we never copy"
 _PATIENCE = 120.0
 
 
@@ -85,8 +86,7 @@ def scratch(store: Store, dry_run: bool = False, waiting: Progress = no_progress
         return
     with contextlib.ExitStack() as stack:
         with changing(store, waiting):
-            make_directory(store.work)
-            directory = Path(tempfile.mkdtemp(dir=store.work))
+            make_directory(directory := store.work / os.urandom(8).hex())
             stack.enter_context(holding(directory / "owner.lock"))
         try:
             yield directory
@@ -95,19 +95,37 @@ def scratch(store: Store, dry_run: bool = False, waiting: Progress = no_progress
                 shutil.rmtree(directory, ignore_errors=True)
 
 
+def has_room(store: Store, size: int) -> bool:
+    """A used-up quota shows only in a write."""
+    probe = temporary_for(store.intent)
+    try:
+        if shutil.disk_usage(store.root).free < size:
+            return False
+        with open_private(probe, "wb") as file:
+            file.write(b"\n")
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        return False
+    finally:
+        probe.unlink(missing_ok=True)
+    return True
+
+
 def _half_written(store: Store) -> list[Path]:
     documents = (store.intent, store.pending, store.pins, store.notes, store.spent, store.journal)
     return [path for path in map(temporary_for, documents) if path.exists()]
 
 
 def has_work(store: Store) -> bool:
-    return bool(children(store.work) or _half_written(store))
+    return bool(children(store.work) or _half_written(store) or store.deleting.exists())
 
 
 def clear_work(store: Store) -> None:
     """Only under the change lock. The scratch directory of a living instance stays."""
     for path in _half_written(store):
         path.unlink()
+    remove(store.deleting)
     for entry in children(store.work):
         with contextlib.suppress(FileNotFoundError):  # its owner may be clearing it too
             owner = Path(entry.path, "owner.lock")

@@ -1,7 +1,9 @@
 """Plans for the sessions that the user named. All pure."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 
+from dsh_tui.catalog.liveness import could_hide_a_writer
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
 from dsh_tui.cleanup.guards import Guards
@@ -36,21 +38,42 @@ def plan_pin(named: Iterable[Session], pin: bool) -> Plan:
     return plan
 
 
-def plan_archive(guards: Guards, named: list[Session]) -> Plan:
+def _archive_warning(guards: Guards, tree: list[Session]) -> str:
+    if doubt := next(filter(None, map(guards.possibly_in_use, tree)), None):
+        return f"Warning: {doubt.partition(';')[0]}. If so, its next prompt fails until you restore it."
+    if any(each.id in guards.snapshot.marks.scheduled for each in tree):
+        return "Warning: a reminder is scheduled in DSH, and will not fire while its session is archived."
+    if guards.family_pin(tree[0]):
+        return "Warning: this takes a subagent from a family that has a pin."
+    return _open_turn_warning(tree)
+
+
+def _open_turn_warning(tree: list[Session]) -> str:
+    """A wait for the user can outlast the silence after which a turn counts as crashed."""
+    waiting = (each for each in tree if not each.shelved and each.summary.turn_since and each.summary.pending.calls)
+    if any(could_hide_a_writer(each.files, each.header) for each in waiting):
+        return "Warning: a tool call is still open. If a DSH that we cannot see is waiting in it, that turn will fail."
+    return ""
+
+
+def _note_unreadable(snapshot: Snapshot, plan: Plan) -> None:
+    projects = {os.path.dirname(each.key) + os.sep for item in plan.items for each in item.sessions}
+    if unread := [each.path for each in snapshot.skipped if each.path.startswith(tuple(projects))]:
+        plan.notes.append(f"A subagent in what cannot be read would stay behind: {', '.join(unread[:5])}.")
+
+
+def plan_archive(guards: Guards, chosen: list[Session], named: bool = True) -> Plan:
+    """What the user did not name one by one is passed over, where it would otherwise be refused or warned of."""
     plan, snapshot = Plan("archive"), guards.snapshot
-    for session in named:
+    for session in chosen:
         if session.shelved:
             plan.skip(session, "already archived")
-    for tree in _outermost((each for each in named if not each.shelved), snapshot.families.tree, plan):
-        if obstacle := guards.against_removal(tree, for_good=False):
-            plan.skip(tree[0], obstacle, refused=True)
-            continue
-        warning = ""
-        if doubt := next(filter(None, map(guards.possibly_in_use, tree)), None):
-            warning = f"Warning: {doubt.partition(';')[0]}. If so, its next prompt fails until you restore it."
-        elif any(each.id in snapshot.marks.scheduled for each in tree):
-            warning = "Warning: a reminder is scheduled in DSH, and will not fire while its session is archived."
-        plan.items.append(item_of(tree, "by hand", warning=warning))
+    for tree in _outermost((each for each in chosen if not each.shelved), snapshot.families.tree, plan):
+        if obstacle := guards.against_removal(tree, for_good=False) or (not named and guards.family_pin(tree[0])):
+            plan.skip(tree[0], obstacle, refused=named)
+        else:
+            plan.items.append(item_of(tree, "by hand", warning=_archive_warning(guards, tree)))
+    _note_unreadable(snapshot, plan)
     return plan
 
 
@@ -96,7 +119,7 @@ def plan_restore(guards: Guards, named: list[Session], all_subagents: bool = Fal
     return plan
 
 
-def plan_delete(guards: Guards, named: list[Session]) -> Plan:
+def plan_delete(guards: Guards, chosen: list[Session], named: bool = True, only_archived: bool = False) -> Plan:
     plan, everything = Plan("delete"), guards.everything
     copies: dict[str, list[Session]] = {}
     for each in everything.all:
@@ -105,12 +128,17 @@ def plan_delete(guards: Guards, named: list[Session]) -> Plan:
     def with_copies(head: Session) -> list[Session]:
         return [*everything.tree(head), *(each for each in copies[head.id] if each.key != head.key)]
 
-    for members in _outermost(named, with_copies, plan):
-        if obstacle := guards.against_removal(members, for_good=True):
-            plan.skip(members[0], obstacle, refused=True)
+    for members in _outermost(chosen, with_copies, plan):
+        if only_archived and not all(each.shelved for each in members):
+            plan.skip(members[0], "DSH's store has it, or part of its family", refused=named)
+        elif obstacle := guards.against_removal(members, for_good=True):
+            plan.skip(members[0], obstacle, refused=named)
         else:
-            plan.items.append(item_of(members, "by hand"))
+            plan.items.append(item_of(members, "by hand", warning=_open_turn_warning(members)))
     going = {subject.id for subject in plan.subjects}
+    _note_unreadable(guards.snapshot, plan)
+    if reminded := going & guards.snapshot.marks.scheduled:
+        plan.notes.append(f"The reminders that DSH has scheduled for {plural(len(reminded), 'session')} go too.")
     if namesakes := sorted(each for each in going if len(copies[each]) > 1):
         plan.notes.append(f"More than one session has the id {', '.join(namesakes)}, and all of them go.")
     forks = [each for each in everything.all if each.header.parent in going and each.id not in going]
@@ -122,7 +150,8 @@ def plan_delete(guards: Guards, named: list[Session]) -> Plan:
     ]
     if holders := [each.id for each in (*forks, *sources) if each and each.id not in going]:
         plan.notes.append(
-            f"Part of it was copied by forking, and stays in {plural(len(holders), 'session')}: {', '.join(holders)}."
+            f"Part of it was copied by forking, and stays in {plural(len(holders), 'session')}, with the long tool "
+            f"output that it refers to: {', '.join(holders)}."
         )
     if plan.items:
         plan.notes.append("Attachments are shared between sessions, so any images and files stay in DSH's attachments.")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dsh_tui.cleanup.intent import Move, Unit
-from dsh_tui.cleanup.locks import WRITTEN, Obstacle, holding, sessions_locked
+from dsh_tui.cleanup.locks import OTHER_DISK, WRITTEN, Obstacle, holding, sessions_locked
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import LOCK_NAME, generation_of, inspect, stamp_of
 from dsh_tui.files import (
@@ -55,7 +55,7 @@ def _carry(record: Path, target: Path) -> None:
 def _remove_if_empty(directory: Path) -> None:
     """With the empty directories under it. It never removes a file."""
     for path, _, _ in os.walk(directory, topdown=False):
-        with contextlib.suppress(OSError):
+        if not os.listdir(path):
             os.rmdir(path)
 
 
@@ -100,8 +100,17 @@ class Mover:
             if not self.happened(unit):
                 self.take_back(unit)
             if isinstance(error, OSError) and error.errno == errno.EXDEV:
-                raise Obstacle("it lies on another file system than dsh-tui's data, and we never copy") from None
+                raise Obstacle(OTHER_DISK) from None
             raise
+
+    def discard(self, unit: Unit, by_way_of: Path) -> None:
+        """Delete at once, which needs no free block. What is left of the unit has then happened."""
+        for move in unit.moves:
+            remove(by_way_of)
+            (self._root / move.source).rename(by_way_of)  # so that DSH never finds a directory without its log
+        remove(by_way_of)
+        unit.moves = []
+        self.follow_up(unit)
 
     def _check_unchanged(self, unit: Unit) -> None:
         for name, stamp in unit.unchanged.items():
@@ -163,6 +172,11 @@ class Mover:
                 _carry(source, self._root / move.target)
         for name in unit.remove:
             remove(self._root / name)
+        for file in map(Path, unit.spill):
+            with contextlib.suppress(OSError):
+                file.unlink(missing_ok=True)
+                if file.parent.name.startswith("session-"):  # the directory above may be a running DSH's
+                    file.parent.rmdir()
         for entry in map(self._root.joinpath, unit.tidy):
             _remove_if_empty(entry / "sessions")
             if not (entry / "sessions").exists():

@@ -68,6 +68,11 @@ class Plan(Struct):
     notes: list[str] = []
     by_rule: bool = False
     undoes: int | None = None
+    without_backup: bool = False  # for a vacuum
+
+    @property
+    def for_good(self) -> bool:
+        return self.action in IRREVERSIBLE or self.without_backup
 
     @property
     def subjects(self) -> list[Subject]:
@@ -97,6 +102,7 @@ class Outcome(Struct):
     detached: bool = False
     workspaces: int = 0
     files: int = 0
+    for_good: bool = False
 
     @property
     def refusals(self) -> list[Skip]:
@@ -106,4 +112,12 @@ class Outcome(Struct):
 def rehearse(plan: Plan) -> Outcome:
     warnings = list(dict.fromkeys(item.warning for item in plan.items if item.warning))
     files = sum(len(item.sessions) for item in plan.items)
-    return Outcome(plan.action, plan.subjects, list(plan.skipped), warnings + plan.notes, dry_run=True, files=files)
+    return Outcome(
+        action=plan.action,
+        done=plan.subjects,
+        skipped=list(plan.skipped),
+        notes=warnings + plan.notes,
+        dry_run=True,
+        files=files,
+        for_good=plan.for_good,
+    )

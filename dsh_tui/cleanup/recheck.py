@@ -12,8 +12,13 @@ def obstacle_to(plan: Plan, item: Item, guards: Guards) -> str | None:
         return MOVED
     if plan.action in ("archive", "delete"):
         return _against_taking(plan, item, sessions, guards)
+    if plan.action == "drop-records":
+        is_back = any(each.id in guards.everything.by_id for each in item.subjects)
+        return "its session has come back since the plan was made" if is_back else guards.against_dropping_records()
     if plan.action == "restore":
         return guards.against_restore(sessions)
+    if plan.action == "vacuum" and item.rework and item.rework.aside and (older := guards.older_dsh(sessions[0])):
+        return f"{older} needs its older generation"
     if item.rework and item.rework.directory:
         return guards.against_rework(item.rework.directory)
     return None

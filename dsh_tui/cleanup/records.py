@@ -74,6 +74,7 @@ class Records:
         for edits in batch:
             pending.prune |= edits.prune
             pending.defuse += edits.defuse
+            pending.erase += edits.erase
             if has_workspaces:
                 pending.place |= edits.place
                 pending.forget += edits.forget
@@ -118,6 +119,7 @@ class Records:
         returning = {ids.get(path.name) or decode_id(path.stem): path for path in files}
         if (edits.prune or edits.defuse or returning) and (size := storages.shared_cache_bytes(self._home)):
             aside(_edit_shared_cache, (self._home, edits, returning), size)
+        storages.erase_from_sidecars(self._home, set(edits.erase) - live.keys())
         unhide = self.to_unhide(snapshot)
         place = {key: value for key, value in edits.place.items() if key in live}
         workspaces = storages.edit_workspaces(self._home, set(edits.forget) - live.keys(), unhide, place)

@@ -1,14 +1,17 @@
 """From the doctor's findings, and a fix chosen for each, to a plan."""
 
+import os
+from itertools import chain
 from pathlib import Path
 
 from dsh_tui.cleanup.doctor import Finding
 from dsh_tui.cleanup.drafts import draft_path, write_log
+from dsh_tui.cleanup.duplicates import DROP_COPY, PROMOTE, lossless_fix
 from dsh_tui.cleanup.guards import Guards
 from dsh_tui.cleanup.locks import Obstacle
 from dsh_tui.cleanup.mending import Fix, mendings
 from dsh_tui.cleanup.plan import Item, Plan, Rework, Skip, Subject
-from dsh_tui.dsh.frames import is_compressed
+from dsh_tui.dsh.frames import is_compressed, read_lines
 from dsh_tui.dsh.survey import Survey
 
 
@@ -18,7 +21,7 @@ def safe_choices(findings: list[Finding]) -> list[tuple[Finding, Fix]]:
 
 def plan_repair(guards: Guards, choices: list[tuple[Finding, Fix]], scratch: Path | None) -> Plan:
     """One fix for each session: the first may well move the file that a second is about."""
-    plan, treated = Plan("repair"), set()
+    plan, treated = Plan("repair"), set[str | None]()
     for index, (finding, fix) in enumerate(choices):
         name, directory = finding.id or finding.path, finding.patient and finding.patient.files.directory
         if directory and directory in treated:
@@ -29,7 +32,11 @@ def plan_repair(guards: Guards, choices: list[tuple[Finding, Fix]], scratch: Pat
         try:
             if directory and (reason := guards.against_rework(directory)):
                 raise Obstacle(reason)
-            rework = _rework(finding, fix, draft_path(scratch, index, finding.target or finding.path))
+            target = draft_path(scratch, index, finding.target or finding.path)
+            if fix in (DROP_COPY, PROMOTE):
+                rework = _among_twins(guards, finding, fix, target, treated)
+            else:
+                rework = _rework(finding, fix, target)
         except Obstacle as obstacle:
             plan.skipped.append(Skip(name, str(obstacle), finding.title, refused=True))
             continue
@@ -38,6 +45,30 @@ def plan_repair(guards: Guards, choices: list[tuple[Finding, Fix]], scratch: Pat
             Item([Subject(name, finding.title, 0, fix.text, facts)], [session] if session else [], rework=rework)
         )
     return plan
+
+
+def _among_twins(guards: Guards, finding: Finding, fix: Fix, target: str | None, treated: set[str | None]) -> Rework:
+    misplaced, fitting = map(guards.snapshot.get, (finding.path, os.path.dirname(finding.target or "")))
+    if not (misplaced and fitting and lossless_fix(misplaced, fitting) == fix):
+        raise Obstacle("it has changed since it was examined")
+    if fix == DROP_COPY:
+        return _rework(finding, fix, target)
+    if fitting.key in treated:
+        raise Obstacle("the other copy is being repaired; run the doctor again")
+    if reason := guards.against_rewrite(fitting):
+        raise Obstacle(reason)
+    treated.add(fitting.key)
+    log, lines = fitting.files.log, chain.from_iterable(read_lines(misplaced.files.log))
+    written = write_log(lines, target, misplaced.files.log, is_compressed(log))
+    return Rework(
+        directory=fitting.key,
+        log=log,
+        stamp=fitting.files.stamp,
+        replacement=target,
+        result=written.digest,
+        renumbered=True,
+        aside=[misplaced.key],
+    )
 
 
 def _rework(finding: Finding, fix: Fix, target: str | None) -> Rework:

@@ -2,16 +2,42 @@
 
 import contextlib
 import os
+from pathlib import Path
 
 from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.plan import Item, Plan, Subject
+from dsh_tui.cleanup.plan import Item, Plan, Skip, Subject
 from dsh_tui.cleanup.records import shared_rows
 from dsh_tui.dsh import storages
-from dsh_tui.dsh.home import decode_id
+from dsh_tui.dsh.home import Home, decode_id, project_key
+from dsh_tui.files import children
+from dsh_tui.workers import aside
 
 
-def plan_drop_records(guards: Guards) -> Plan:
-    """The cache records that no session has, in DSH's store or in any archive."""
+def _bare_mount_point(home: Home, record: bytes) -> Path | None:
+    """An empty folder that has not changed since before the session began never held it: a disk on top of it did."""
+    if (origin := storages.origin_of(record)) is None:
+        return None
+    cwd, created = origin
+    for folder in (home.sessions / project_key(cwd), home.sessions):
+        with contextlib.suppress(OSError):
+            if folder.stat().st_mtime * 1000 < created and not children(folder):
+                return folder
+    return None
+
+
+def _on_absent_disks(job: tuple[Home, set[str]]) -> dict[str, Path]:
+    home, session_ids = job
+    shared = storages.SharedCache(home).records if storages.shared_cache_bytes(home) else {}
+    records = {each: bytes(shared[each]) for each in session_ids & shared.keys()}
+    for session_id, paths in storages.record_files(home.storages).items():
+        if session_id in session_ids:
+            with contextlib.suppress(OSError):
+                records[session_id] = min(paths).read_bytes()
+    return {each: folder for each, record in records.items() if (folder := _bare_mount_point(home, record))}
+
+
+def _without_session(guards: Guards) -> dict[str, int]:
+    """The size of the records of each id that no session has, in DSH's store or in any archive."""
     snapshot = guards.snapshot
     known = snapshot.families.by_id.keys() | snapshot.archived_families.by_id.keys()
     known |= {decode_id(part) for skip in snapshot.skipped for part in skip.path.split(os.sep)[-2:]}
@@ -23,9 +49,18 @@ def plan_drop_records(guards: Guards) -> Plan:
             # DSH writes a new session's record before its log.
             if any(guards.now - status.st_mtime * 1000 < guards.settings.live_window for status in statuses):
                 known.add(session_id)
-    subjects = [
-        Subject(session_id, "", size, "a cache record with no session")
-        for session_id, size in sizes.items()
-        if session_id not in known and storages.id_digest(session_id) not in snapshot.marks.in_sqlite
-    ]
-    return Plan("drop-records", [Item(subjects)] if subjects else [])
+    in_sqlite = snapshot.marks.in_sqlite
+    return {each: size for each, size in sizes.items() if not (each in known or storages.id_digest(each) in in_sqlite)}
+
+
+def plan_drop_records(guards: Guards) -> Plan:
+    home, plan, sizes = guards.snapshot.home, Plan("drop-records"), _without_session(guards)
+    if doubt := guards.against_dropping_records():
+        plan.skipped = [Skip(each, doubt) for each in sizes]
+        return plan
+    absent = aside(_on_absent_disks, (home, set(sizes)), storages.shared_cache_bytes(home)) if sizes else {}
+    plan.skipped = [Skip(each, f"{folder} looks like a disk that is not mounted") for each, folder in absent.items()]
+    reason = "a cache record with no session"
+    if subjects := [Subject(each, "", size, reason) for each, size in sizes.items() if each not in absent]:
+        plan.items.append(Item(subjects))
+    return plan

@@ -15,6 +15,8 @@ from dsh_tui.cleanup.intent import Edits, Intent, Move, Unit
 from dsh_tui.cleanup.plan import Item, Rework
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import encode_id
+from dsh_tui.errors import Failure
+lazy from dsh_tui.cleanup.spilled import spill_files
 
 SAVED_ROWS = "shared-cache-rows"
 """In an archive entry or a backup: the rows that were taken out of DSH's single-file cache."""
@@ -28,13 +30,28 @@ class Steps:
     def __init__(
         self, snapshot: Snapshot, store: Store, intent: Intent, shared_rows: set[str], places: dict[str, storages.Place]
     ) -> None:
-        self._store, self._home = store, snapshot.home
+        self._store, self._snapshot, self._home = store, snapshot, snapshot.home
+        self._spill_files: dict[str, list[Path]] = {}
         self._action, self._now, self._trigger, self._batch = intent.action, intent.time, intent.trigger, intent.batch
         self._shared_rows, self._places = shared_rows, places
         self._claimed: set[Path] = set()
         self._discarded = 0
 
-    def unit(self, item: Item) -> Unit:
+    def units(self, items: list[Item]) -> list[Unit]:
+        if self._action == "delete" and items:
+            self._spill_files = spill_files(self._snapshot, [each for item in items for each in item.sessions])
+        return [self._unit(item) for item in items]
+
+    def unit_without_backup(self, item: Item, rework: Rework) -> Unit:
+        """What a backup would have kept goes to the trash."""
+        unit = Unit(item.subjects)
+        self._secure(unit, rework, item.sessions[0])
+        unit.moves = [self._move(each, self._trash()) for each in rework.aside]
+        if rework.log and rework.replacement:
+            unit.moves.append(self._move(rework.replacement, rework.log, self._trash()))
+        return unit
+
+    def _unit(self, item: Item) -> Unit:
         action = self._action
         unit = Unit([msgspec.structs.replace(subject) for subject in item.subjects])
         if action in ("archive", "restore", "delete"):
@@ -91,6 +108,14 @@ class Steps:
                 found.setdefault(Path(source).name.partition(".json")[0], []).append(self._home.root / target)
         return found
 
+    @cached_property
+    def _in_sidecars(self) -> set[str] | None:
+        """None if that cannot be told now."""
+        try:
+            return storages.ids_in_sidecars(self._home)
+        except Failure:
+            return None
+
     def _archive(self, unit: Unit, sessions: list[Session]) -> None:
         members = [Member(each.id, os.path.basename(each.key), self._places.get(each.id)) for each in sessions]
         manifest = Manifest(self._now, unit.subjects[0].reason, self._trigger, members)
@@ -142,6 +167,9 @@ class Steps:
                 unit.spent.append(Spent(session.id, session.header.created, session.header.cwd, spending))
             if session.id in self._shared_rows:
                 unit.edits.prune[session.id] = None
+            if self._in_sidecars is None or session.id in self._in_sidecars:
+                unit.edits.erase.append(session.id)
+            unit.spill += map(str, self._spill_files.get(session.key, ()))
             if session.id in self._places or session.hidden or not session.header.subagent:
                 unit.edits.forget.append(session.id)
 
@@ -159,7 +187,7 @@ class Steps:
         manifest.moved += [(move.source, move.target) for move in unit.carry]
         self._describe(unit, directory, manifest)
 
-    def _rework(self, unit: Unit, rework: Rework, session: Session | None) -> None:
+    def _secure(self, unit: Unit, rework: Rework, session: Session | None) -> None:
         if rework.directory:
             unit.locks = [self._name(rework.directory)]
         if rework.log and rework.stamp:
@@ -168,6 +196,9 @@ class Steps:
             records, row = self._shelved_records(session)
             stale = [*self._records.get(session.id, ()), *records, row, self._store.returning / row_name(session.id)]
             unit.defuse = [self._name(each) for each in stale if each]
+
+    def _rework(self, unit: Unit, rework: Rework, session: Session | None) -> None:
+        self._secure(unit, rework, session)
         unit.moves = [self._move(source, target) for source, target in rework.moves]
         if rework.backup:
             self._use_up_backup(unit, rework, *rework.backup)

@@ -21,8 +21,9 @@ def entry_to_undo(entries: list[Entry], number: int | None) -> Entry:
     if not entry.changed:
         raise Refused(f"entry {entry.number} changed nothing")
     if not entry.undoable:
-        hint = "; give the number of an earlier entry to undo that" if number is None else ""
-        raise Refused(f"entry {entry.number} was a {entry.action}, which cannot be undone{hint}")
+        hint = "; to undo an earlier entry, choose it from the log" if number is None else ""
+        how = " without backups" if entry.without_backup else ""
+        raise Refused(f"entry {entry.number} was a {entry.action}{how}, which cannot be undone{hint}")
     refused_in_part = any(each.undoes == entry.number and each.skipped for each in entries)
     if entry.number in undone(entries) and not refused_in_part:
         raise Refused(f"entry {entry.number} has been undone already")

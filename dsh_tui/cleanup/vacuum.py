@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +14,10 @@ from dsh_tui.catalog.records import last_active_of
 from dsh_tui.catalog.session import Session
 from dsh_tui.cleanup.drafts import Written, draft_path, write_log
 from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.locks import MOVED, WRITTEN
+from dsh_tui.cleanup.histories import contained_in
+from dsh_tui.cleanup.locks import MOVED, WRITTEN, Obstacle
 from dsh_tui.cleanup.plan import Item, Plan, Rework, Subject
-from dsh_tui.dsh import events, reader, rewrite
+from dsh_tui.dsh import reader, rewrite
 from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.essence import Essence, RenumberedEssence
 from dsh_tui.dsh.frames import is_compressed
@@ -23,11 +25,11 @@ from dsh_tui.dsh.home import SessionFiles, generation_of, stamp_of
 from dsh_tui.dsh.references import NotUnderstood
 from dsh_tui.files import write_atomically
 from dsh_tui.projection import summary
+from dsh_tui.text import plural
 from dsh_tui.workers import Progress, spread
 
 NOTHING_TO_GAIN = "nothing to gain"
 _LEAST_GAIN = 0.02
-_LANDMARKS = frozenset({events.TurnStart, events.Answer})  # a conversion keeps these, with their times
 
 
 class _Job(NamedTuple):
@@ -37,6 +39,7 @@ class _Job(NamedTuple):
     figures: summary.Summary
     last_active: int
     target: str | None
+    takes_older: bool
 
 
 class _Result(NamedTuple):
@@ -45,6 +48,12 @@ class _Result(NamedTuple):
     superseded: tuple[str, ...] = ()
     bytes_before: int = 0
     refusal: str = ""
+
+
+def _job(session: Session, target: str | None, takes_older: bool) -> _Job:
+    return _Job(
+        session.files, session.header.format, session.rows, session.summary, session.last_active, target, takes_older
+    )
 
 
 def _comparable(figures: summary.Summary) -> summary.Summary:
@@ -76,19 +85,11 @@ def _rewrite(job: _Job) -> tuple[Written, Essence]:
         return write_log(rewrite.unchanged(log, original), job.target, log, compressed), original
 
 
-def _landmarks(log: str) -> set[tuple[type, int]] | None:
-    cursor = Cursor()
-    found: set[tuple[type, int]] = {
-        (row.kind, row.time) for rows in reader.read_rows(log, cursor, _LANDMARKS) for row in rows
-    }
-    return None if cursor.faults else found
-
-
-def _superseded(files: SessionFiles) -> tuple[str, ...]:
+def _superseded(job: _Job) -> tuple[str, ...]:
     """An older DSH may have added turns to an older generation; such a one stays."""
+    files = job.files
     lower = [log for log in files.superseded if generation_of(os.path.basename(log)) != files.generation]
-    top = _landmarks(files.log) if lower else None
-    return tuple(log for log in lower if top is not None and (own := _landmarks(log)) is not None and own <= top)
+    return tuple(contained_in(files.log, lower)) if job.takes_older else ()
 
 
 def _prepare(job: _Job) -> _Result:
@@ -100,7 +101,7 @@ def _prepare(job: _Job) -> _Result:
         gains = written.rows < job.rows or written.bytes < job.files.stamp[1] * (1 - _LEAST_GAIN)
         if gains and job.target and not _is_equal(job, job.target, original):
             return _Result(refusal="the smaller log could not be proved equal, so the original stays")
-        superseded = _superseded(job.files)
+        superseded = _superseded(job)
         before = job.files.stamp[1] + sum(map(os.path.getsize, superseded))
         return _Result(written if gains else None, gains and renumbered, superseded, before)
     except FileNotFoundError:
@@ -108,7 +109,7 @@ def _prepare(job: _Job) -> _Result:
     except NotUnderstood as error:
         return _Result(refusal=f"not understood: {error}")
     except ValueError, LookupError, TypeError, AttributeError, StopIteration:
-        return _Result(refusal="not understood: a row has an unexpected shape; see `dsh-tui doctor`")
+        return _Result(refusal="not understood: a row has a shape that we do not rewrite")
 
 
 class _Settled:
@@ -137,15 +138,15 @@ def plan_vacuum(
             plan.skip(session, reason, refused=named)
         elif session.header.format not in rewrite.FOLDABLE_FORMATS or session.header.format != session.files.generation:
             plan.skip(session, f"format {session.header.format} is not one that we rewrite", refused=named)
-        elif session.files.stamp in settled.stamps:
+        elif session.files.stamp in settled.stamps and not session.files.superseded:
             plan.skip(session, NOTHING_TO_GAIN)
         else:
             chosen.append(session)
     chosen.sort(key=lambda each: -each.files.stamp[1])  # the longest first, so that all cores end together
-    targets = [draft_path(scratch, index, each.files.log) for index, each in enumerate(chosen)]
+    needed_by = {each.key: guards.older_dsh(each) for each in chosen if each.files.superseded}
     jobs = [
-        _Job(each.files, each.header.format, each.rows, each.summary, each.last_active, target)
-        for each, target in zip(chosen, targets, strict=True)
+        _job(each, draft_path(scratch, index, each.files.log), takes_older=not needed_by.get(each.key))
+        for index, each in enumerate(chosen)
     ]
     remaining, done, total = zip(chosen, jobs, strict=True), 0, sum(each.files.stamp[1] for each in chosen)
     with contextlib.closing(spread(_prepare, jobs, lambda job: 12 * job.files.stamp[1])) as results:
@@ -164,7 +165,30 @@ def plan_vacuum(
             progress(done, total)
     if jobs:
         settled.save()
+    plan.notes += _about_older_generations(plan, [each for each in needed_by.values() if each])
     return plan
+
+
+def _about_older_generations(plan: Plan, needed_by: list[str]) -> Iterator[str]:
+    if losing := sum(bool(item.rework and item.rework.aside) for item in plan.items):
+        yield (
+            f"This takes away the older generation of {plural(losing, 'session')}. A DSH that knows only that log "
+            "format, such as 0.1.1 for format 0, then no longer finds the session."
+        )
+    if needed_by:
+        yield f"The older generation of {plural(len(needed_by), 'session')} stays, since {needed_by[0]} may need it."
+
+
+def drafted(item: Item, scratch: Path) -> Rework:
+    """Write and prove the log that a plan has only measured."""
+    session, rework = item.sessions[0], item.rework
+    assert rework
+    if rework.result is None:
+        return rework
+    job = _job(session, draft_path(scratch, 0, session.files.log), takes_older=False)
+    if refusal := _prepare(job).refusal:
+        raise Obstacle(refusal)
+    return replace(rework, replacement=job.target)
 
 
 def _item(session: Session, job: _Job, result: _Result) -> Item:
@@ -174,6 +198,6 @@ def _item(session: Session, job: _Job, result: _Result) -> Item:
     rework = Rework(files.directory, files.log, files.stamp, aside=list(result.superseded))
     if written:
         rework.replacement, rework.result, rework.renumbered = job.target, written.digest, result.renumbered
-    return Item(
-        [Subject(session.id, session.title, before - size, "folded and framed anew", facts)], [session], rework=rework
-    )
+    older = {"older_generations": list(map(os.path.basename, result.superseded))} if result.superseded else {}
+    subject = Subject(session.id, session.title, before - size, "folded and framed anew", facts | older)
+    return Item([subject], [session], rework=rework)

@@ -33,6 +33,8 @@ _OUTPUT = _option(
     "-o", "--output", metavar="FILE", help="write here, or to stdout for -; an existing file is kept beside it"
 )
 _FILTER = "words, and state: project: model: kind: is: age> size> tokens> health< context>; a leading ! negates"
+_SOME_IDS = _option("ids", metavar="ID", nargs="*", help="sessions' ids, or unambiguous starts of them")
+_BY_FILTER = _option("--filter", metavar="FILTER", help="instead of ids: the sessions that `list FILTER` shows")
 
 COMMANDS = {
     "list": Command(
@@ -84,7 +86,7 @@ COMMANDS = {
             _OUTPUT,
             _flag("--agent", help="have the session's agent write it, which spends tokens"),
             _flag("--reopen", help="start a fresh session that reads it"),
-            _flag("-y", "--yes", help="without dsh.url, let --reopen run a headless DSH unattended"),
+            _flag("-y", "--yes", help="do not ask before queued prompts run, or a headless DSH for --reopen"),
             _NO_MASK,
         ),
         changes=True,
@@ -92,7 +94,11 @@ COMMANDS = {
     "pin": Command("changing", "protect sessions and their families from cleanup", ("4f2a 9c1d",), (_IDS,), True),
     "unpin": Command("changing", "take pins away", ("4f2a",), (_IDS,), True),
     "archive": Command(
-        "changing", "move sessions and their subagents out of DSH", ("4f2a", "4f2a --dry-run"), (_IDS,), True
+        "changing",
+        "move sessions and their subagents out of DSH",
+        ("4f2a", "--filter 'project:webshop age>30d' --dry-run"),
+        (_SOME_IDS, _BY_FILTER),
+        True,
     ),
     "restore": Command(
         "changing",
@@ -101,7 +107,13 @@ COMMANDS = {
         (_IDS, _flag("--subagents", help="also those of its subagents that were archived earlier")),
         True,
     ),
-    "delete": Command("changing", "delete sessions for good", ("4f2a", "4f2a --yes --json"), (_IDS, _YES), True),
+    "delete": Command(
+        "changing",
+        "delete sessions for good, which frees their space",
+        ("4f2a", "4f2a --yes --json", "--archived --filter 'age>90d'"),
+        (_SOME_IDS, _BY_FILTER, _flag("--archived", help="only from the archive; by itself, all of the archive"), _YES),
+        True,
+    ),
     "prune": Command(
         "changing",
         "archive what the rules say",
@@ -118,10 +130,12 @@ COMMANDS = {
     "vacuum": Command(
         "changing",
         "make logs smaller, with nothing lost to DSH",
-        ("--all --dry-run", "4f2a", "--purge-backups --yes"),
+        ("--all --dry-run", "4f2a", "--purge-backups --yes", "--filter 'size>5MB' --no-backup"),
         (
             _option("ids", metavar="ID", nargs="*", help="the sessions"),
             _flag("--all", help="every session, archived ones too"),
+            _option("--filter", metavar="FILTER", help="the sessions that match, archived ones too"),
+            _flag("--no-backup", help="keep no originals, which frees the space at once and cannot be undone"),
             _flag("--purge-backups", help="delete the kept originals for good"),
             _YES,
         ),
@@ -161,14 +175,19 @@ COMMANDS = {
             _option("key", metavar="KEY", nargs="?", help="such as cleanup.main_idle"),
             _option("value", metavar="VALUE", nargs="?", help="its new value"),
             _flag("--reset", help="go back to the default"),
+            _YES,
         ),
         True,
     ),
     "watch": Command(
         "watching",
-        "clean up and raise alerts, with no screen",
-        ("", "--no-cleanup --json", "--once"),
-        (_flag("--no-cleanup", help="only report"), _flag("--once", help="do one round of cleanup and exit, for cron")),
+        "raise alerts with no screen, and clean up if cleanup.auto is on",
+        ("", "--cleanup", "--no-cleanup --json", "--once"),
+        (
+            _flag("--cleanup", help="clean up, whatever cleanup.auto says"),
+            _flag("--no-cleanup", help="only report, whatever cleanup.auto says"),
+            _flag("--once", help="do one round of cleanup and exit, for cron"),
+        ),
         True,
     ),
     "completion": Command(
@@ -187,9 +206,23 @@ _COMMON = (
 _DRY_RUN = _flag("--dry-run", help="print the plan and change nothing")
 
 
+class _StoreOnce(argparse.Action):
+    """Left to itself, argparse keeps the last of two values, and takes an unset shell variable for no value at all."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, value: Any, option: str | None = None) -> None:
+        if option and value == "":
+            parser.error(f"{option} needs a value that is not empty")
+        if option and parser.given.setdefault(self.dest, value) != value:
+            parser.error(f"{option} takes one value, and was given both {parser.given[self.dest]} and {value}")
+        setattr(namespace, self.dest, value)
+
+
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, given: dict[str, object], **options: Any) -> None:
+        """`given` is shared with the commands' parsers, since an option can stand before or after the command."""
         super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **options)
+        self.given = given
+        self.register("action", None, _StoreOnce)
 
     def error(self, message: str) -> NoReturn:
         raise BadUsage(f"{message}; see `{self.prog} --help`")
@@ -202,7 +235,7 @@ def _examples(name: str, examples: tuple[str, ...]) -> str:
 def build_parser(only: list[str] | None = None) -> argparse.ArgumentParser:
     """Building all commands takes longer than some of them run, hence `only`."""
     description = "Monitor and clean up DeepSeek Harness sessions. With no command, it opens the app."
-    parser = _Parser(prog="dsh-tui", description=description, epilog=_examples("", ("", "--demo", "list --help")))
+    parser = _Parser({}, prog="dsh-tui", description=description, epilog=_examples("", ("", "--demo", "list --help")))
     parser.set_defaults(dry_run=False)
     parser.add_argument("--version", action="version", version=f"dsh-tui {__version__}")
     parser.add_argument("--demo", action="store_true", help="open the app on a made-up, living home")
@@ -213,7 +246,7 @@ def build_parser(only: list[str] | None = None) -> argparse.ArgumentParser:
         command = COMMANDS[name]
         summary, epilog = command.summary, _examples(name, command.examples)
         child = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog
+            name, given=parser.given, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog
         )
         for names, details in (*command.options, *[_DRY_RUN] * command.changes):
             child.add_argument(*names, **details)

@@ -2,28 +2,30 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
-from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.cleanup import locks, manual, rules
+from dsh_tui.catalog.snapshot import Families, Snapshot
+from dsh_tui.cleanup import manual, rules
 from dsh_tui.cleanup.backups import plan_purge
 from dsh_tui.cleanup.executor import Executor
+from dsh_tui.cleanup.guards import Guards
 from dsh_tui.cleanup.journal import Journal, undone
-from dsh_tui.cleanup.plan import IRREVERSIBLE, NOT_UNDOABLE, Outcome, Plan, Skip
+from dsh_tui.cleanup.plan import NOT_UNDOABLE, Outcome, Plan, Skip
 from dsh_tui.cleanup.records import EditsFailed
 from dsh_tui.cleanup.stale_records import plan_drop_records
 from dsh_tui.cli.context import Context
-from dsh_tui.cli.looking import short_id
+from dsh_tui.cli.looking import note_skipped, short_id
 from dsh_tui.display import contract, lines, outcomes
 from dsh_tui.dsh import system
 from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.storages import cache_bytes
-from dsh_tui.errors import BadUsage, Cancelled, Refused
-from dsh_tui.files import tree_size
+from dsh_tui.errors import BadUsage, Cancelled, Failure, Refused, describe, is_disk_full
 from dsh_tui.text import one_line, plural, shorten
+lazy from dsh_tui.catalog.query import Filter
 lazy from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
-lazy from dsh_tui.cleanup.vacuum import plan_vacuum
+lazy from dsh_tui.cleanup.vacuuming import NoRoom, planned_vacuum
 
 _MOST_SKIPS_SHOWN = 20
 
@@ -37,8 +39,10 @@ def start(context: Context) -> Executor:
     if not context.arguments.dry_run:
         try:
             executor.finish_earlier_work(lambda *_: context.terminal.tell("Waiting for another dsh-tui"))
-        except EditsFailed as error:
-            context.terminal.note(f"dsh-tui: {error}")
+        except (Failure, OSError) as error:
+            if not (isinstance(error, EditsFailed) or is_disk_full(error)):  # a deletion must still get its turn
+                raise
+            context.terminal.note(f"dsh-tui: {describe(error)}")
     return executor
 
 
@@ -56,12 +60,17 @@ def _label(session_id: str, title: str) -> str:
     return f"{short_id(session_id)}  {shorten(one_line(title), 50)}" if title else session_id
 
 
+def _needs_yes(action: str) -> BadUsage:
+    return BadUsage(f"this {action} cannot be undone, so it needs --yes when there is no terminal to ask on")
+
+
 def _confirm(context: Context, executor: Executor, plan: Plan) -> None:
     terminal, preview = context.terminal, executor.preview(plan)
     if not terminal.can_ask:
-        raise BadUsage(f"a {plan.action} cannot be undone, so it needs --yes when there is no terminal to ask on")
+        raise _needs_yes(plan.action)
     for subject in plan.subjects:
-        terminal.note(f"  {_label(subject.id, subject.title)}  {units.size(subject.bytes)}")
+        figure = outcomes.detail_of(subject) if plan.without_backup else units.size(subject.bytes)
+        terminal.note(f"  {_label(subject.id, subject.title)}  {figure}")
     for note in preview.notes:
         terminal.note(note)
     if not terminal.ask(
@@ -73,7 +82,7 @@ def _confirm(context: Context, executor: Executor, plan: Plan) -> None:
 def execute(context: Context, executor: Executor, plan: Plan) -> Outcome:
     if context.arguments.dry_run:
         return executor.preview(plan)
-    if plan.action in IRREVERSIBLE and plan.items and not context.arguments.yes:
+    if plan.for_good and plan.items and not context.arguments.yes:
         _confirm(context, executor, plan)
     return executor.run(plan, "command", context.terminal.progress(plan.action.capitalize()))
 
@@ -91,7 +100,7 @@ def print_outcome(context: Context, outcome: Outcome) -> None:
     for reason, count in Counter(each.reason for each in passed_over[len(shown) :]).most_common():
         terminal.say(f"  {count:,} more stay: {reason}", "muted")
     if outcome.done or not outcome.refusals:
-        reversible = outcome.entry and outcome.done and outcome.action not in NOT_UNDOABLE
+        reversible = outcome.entry and outcome.done and outcome.action not in NOT_UNDOABLE and not outcome.for_good
         terminal.say(
             outcomes.sentence(outcome) + (f" To reverse it: dsh-tui undo {outcome.entry}" if reversible else ""), "bold"
         )
@@ -129,14 +138,43 @@ def run_unpin(context: Context) -> int:
     return _by_hand(context, lambda executor, sessions: manual.plan_pin(sessions, False))
 
 
+def _matching(context: Context, families: Families) -> list[Session]:
+    if (text := context.arguments.filter) is None:
+        return families.all
+    if not text.strip():
+        raise BadUsage("--filter needs a term")
+    return Filter(text, families, units.now()).select(families.all, lambda each: each)
+
+
+def _in_bulk(context: Context, planner: Callable[[Guards, list[Session]], Plan], archived: bool = False) -> int:
+    executor = start(context)
+    guards = executor.guards()
+    snapshot = guards.snapshot
+    plan = planner(guards, _matching(context, snapshot.archived_families if archived else snapshot.families))
+    if not context.terminal.json:
+        note_skipped(context, snapshot.skipped)
+    return _report(context, execute(context, executor, plan), {"unread": contract.skipped(snapshot.skipped)})
+
+
 def run_archive(context: Context) -> int:
+    arguments = context.arguments
+    if bool(arguments.ids) == bool(arguments.filter):
+        raise BadUsage("give either some ids or --filter")
     context.require_settings()
+    if arguments.filter:
+        return _in_bulk(context, partial(manual.plan_archive, named=False))
     return _by_hand(context, lambda executor, sessions: manual.plan_archive(executor.guards(), sessions))
 
 
 def run_delete(context: Context) -> int:
+    arguments = context.arguments
+    if (arguments.ids and arguments.filter) or not (arguments.ids or arguments.filter or arguments.archived):
+        raise BadUsage("give either some ids or --filter, or --archived by itself")
     context.require_settings()
-    return _by_hand(context, lambda executor, sessions: manual.plan_delete(executor.guards(), sessions))
+    planner = partial(manual.plan_delete, named=bool(arguments.ids), only_archived=arguments.archived)
+    if not arguments.ids:
+        return _in_bulk(context, planner, arguments.archived)
+    return _by_hand(context, lambda executor, sessions: planner(executor.guards(), sessions), arguments.archived)
 
 
 def run_restore(context: Context) -> int:
@@ -171,29 +209,47 @@ def run_prune(context: Context) -> int:
         note += f"; its cache: {units.size(before['cache_bytes'])} → {units.size(after['cache_bytes'])}"
     if outcome.done:
         outcome.notes.insert(0, f"{note}.")
-    return _report(context, outcome, {"before": before, "after": after})
+    if gone:
+        outcome.notes.append(outcomes.archive_note("dsh-tui delete --archived"))
+    if not context.terminal.json:
+        note_skipped(context, snapshot.skipped)
+    return _report(context, outcome, {"before": before, "after": after, "unread": contract.skipped(snapshot.skipped)})
+
+
+def _vacuum(context: Context, executor: Executor) -> Outcome:
+    arguments, snapshot = context.arguments, executor.catalog.snapshot
+    if arguments.no_backup and not (arguments.yes or arguments.dry_run or context.terminal.can_ask):
+        raise _needs_yes("vacuum")
+    sessions, unknown = _named(snapshot, arguments.ids)
+    try:
+        with planned_vacuum(
+            executor,
+            sessions if arguments.ids else _matching(context, executor.guards().everything),
+            named=bool(arguments.ids),
+            trigger="command",
+            progress=context.terminal.progress("Folding and checking"),
+            dry_run=arguments.dry_run,
+            without_backup=arguments.no_backup,
+        ) as plan:
+            plan.skipped += unknown
+            return execute(context, executor, plan)
+    except NoRoom as failure:
+        raise Failure(f"{failure}; --no-backup needs room for one log only") from None
 
 
 def run_vacuum(context: Context) -> int:
     arguments = context.arguments
-    if bool(arguments.ids) + arguments.all + arguments.purge_backups != 1:
-        raise BadUsage("give some ids, or --all, or --purge-backups")
+    if [bool(arguments.ids), bool(arguments.filter), arguments.all, arguments.purge_backups].count(True) != 1:
+        raise BadUsage("give some ids, or --filter, or --all, or --purge-backups")
+    if arguments.no_backup and arguments.purge_backups:
+        raise BadUsage("--no-backup goes with a vacuum, not with --purge-backups")
     context.require_settings()
     executor = start(context)
-    guards = executor.guards()
     if arguments.purge_backups:
         outcome = execute(context, executor, plan_purge(executor.store))
     else:
-        executor.check_records(guards.snapshot)
-        sessions, unknown = _named(guards.snapshot, arguments.ids)
-        if arguments.all:
-            sessions = guards.everything.all
-        with locks.scratch(executor.store, arguments.dry_run) as scratch:
-            progress = context.terminal.progress("Folding and checking")
-            plan = plan_vacuum(executor.catalog, guards, sessions, not arguments.all, scratch, progress)
-            plan.skipped += unknown
-            outcome = execute(context, executor, plan)
-    if (size := tree_size(executor.store.backups)) and not arguments.purge_backups:
+        outcome = _vacuum(context, executor)
+    if (size := executor.store.backup_bytes()) and not arguments.purge_backups:
         outcome.notes.append(outcomes.backups_note(size, "dsh-tui vacuum --purge-backups"))
     return _report(context, outcome, {"backup_bytes": size})
 

@@ -9,7 +9,10 @@ from dsh_tui.cli.arguments import build_parser
 from dsh_tui.cli.context import Context
 from dsh_tui.display.actions import ACTIONS
 from dsh_tui.display.appearance import check_appearance
-from dsh_tui.errors import BadUsage
+from dsh_tui.errors import BadUsage, Cancelled
+lazy from dsh_tui.cleanup.forecast import Forecast, cleans
+lazy from dsh_tui.cli.forecasting import show_forecast
+lazy from dsh_tui.display import contract
 
 _HELP_COLUMN = 38
 
@@ -31,16 +34,39 @@ def _fault(path: Path) -> str:
     return settings.SettingsFile(path, lambda chosen: check_appearance(chosen, path)).error
 
 
+def _consent(context: Context, found: Forecast) -> None:
+    """A script may turn on archiving, which can be undone, but deletions that are due at once take a yes."""
+    terminal, arguments = context.terminal, context.arguments
+    if arguments.yes or arguments.dry_run or not found.needs_consent:
+        return
+    if terminal.can_ask:
+        if not terminal.ask("Let automatic cleanup do this?"):
+            raise Cancelled("nothing was changed")
+    elif found.deletes_more:
+        raise BadUsage("this has sessions deleted for good, so it needs --yes when there is no terminal to ask on")
+
+
 def _change(context: Context, key: str, typed: str | None) -> None:
     terminal, path, dry_run = context.terminal, context.settings_path, context.arguments.dry_run
     context.require_writable()
-    key = settings.save(path, key, typed, lambda chosen: check_appearance(chosen, path), dry_run)
-    value = settings.presentable(key, typed)
+    before = None if context.settings.error else context.settings.current
+    edit = settings.edit(path, key, typed, lambda chosen: check_appearance(chosen, path))
+    key, after, found = edit.key, edit.result, None
+    if after and (key.startswith("cleanup.") or before is None) and (found := show_forecast(context, before, after)):
+        _consent(context, found)
+    if not dry_run:
+        edit.write()
+    value, reading = settings.presentable(key, typed), after and settings.reading_of(key, after)
     if terminal.json:
-        terminal.answer({"done": [{"id": key, "value": value}], "skipped": [], "dry_run": dry_run, "path": str(path)})
+        done = {"id": key, "value": value, "read_as": reading}
+        answer = {"done": [done], "skipped": [], "dry_run": dry_run, "path": str(path)}
+        terminal.answer(answer | {"forecast": found and contract.forecast(found)})
     else:
         words = "its default" if typed is None else value or "nothing"
-        terminal.say(f"{'Would set' if dry_run else 'Set'} {key} to {words} in {path}.")
+        read_as = f", read as {reading}," if reading else ""
+        terminal.say(f"{'Would set' if dry_run else 'Set'} {key} to {words}{read_as} in {path}.")
+    if found and after and not cleans(after):
+        terminal.note("Nothing goes by itself while cleanup.auto is off or cleanup.dry_run is on.")
     if not dry_run and (fault := _fault(path)):
         terminal.note(f"dsh-tui: the file is not in force yet: {fault}")
 
@@ -65,17 +91,22 @@ def _show(context: Context, key: str | None) -> None:
     """A file with a fault is listed too, since the list is what mends it."""
     terminal, path = context.terminal, context.settings_path
     values, fault = _selected(settings.shown(path), key), _fault(path)
+    readings = {name: None if fault else settings.reading_of(name, context.settings.current) for name in values}
     if terminal.json:
         if not fault:
-            terminal.answer({"path": str(path), "settings": values})
+            read_as = {name: reading for name, reading in readings.items() if reading}
+            terminal.answer({"path": str(path), "settings": values, "read_as": read_as})
     elif len(values) == 1:
         (value,) = values.values()
         terminal.say(value if isinstance(value, str) else settings.as_toml(value))
+        for reading in filter(None, readings.values()):
+            terminal.note(f"Read as {reading}.")
     else:
         terminal.say(f"# {path}", "muted")
         for name, value in values.items():
             assignment = f"{name} = {settings.as_toml(value)}".ljust(_HELP_COLUMN)
-            terminal.show([[(assignment, ""), (f"  # {_help(name)}", "muted")]])
+            reading = f"{readings[name]}. " if readings[name] else ""
+            terminal.show([[(assignment, ""), (f"  # {reading}{_help(name)}", "muted")]])
     if fault:
         raise settings.BadSettings(fault)
 

@@ -1,5 +1,6 @@
 """list, show, status and usage. What only tables need is imported late, so that JSON does not pay for it."""
 
+from collections.abc import Iterable
 from datetime import date
 lazy import csv
 lazy import io
@@ -8,10 +9,11 @@ import msgspec
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
-from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cli.context import Context
 from dsh_tui.display import contract, figures
 from dsh_tui.dsh.codec import Json, dump
+from dsh_tui.dsh.home import Skipped
+from dsh_tui.dsh.problems import Problem
 from dsh_tui.errors import BadUsage
 from dsh_tui.text import one_line
 lazy from dsh_tui.catalog.query import Filter
@@ -21,9 +23,9 @@ lazy from dsh_tui.display import lines, listing, report, spending
 lazy from dsh_tui.display.columns import session_columns
 
 
-def note_skipped(context: Context, snapshot: Snapshot) -> None:
-    for skipped in snapshot.skipped:
-        context.terminal.note(f"skipped {one_line(skipped.path)}: {skipped.reason}")
+def note_skipped(context: Context, entries: Iterable[Skipped]) -> None:
+    for each in entries:
+        context.terminal.note(f"skipped {'part of ' if each.id else ''}{one_line(each.path)}: {each.reason}")
 
 
 def short_id(session_id: str, length: int = 8) -> str:
@@ -43,13 +45,12 @@ def run_list(context: Context) -> None:
     sessions = families.all
     if arguments.filter:
         sessions = Filter(" ".join(arguments.filter), families, now).select(sessions, lambda each: each)
+    skipped = snapshot.left_out(families.all)  # a filter may have missed what is not read
     if terminal.json:
         newest_first = sorted(sessions, key=lambda each: (-each.last_active, each.id))
         # Encoded one by one, so that thousands of dictionaries never exist at once.
         listed = [msgspec.Raw(dump(contract.session(each, context.prices))) for each in newest_first]
-        terminal.answer(
-            {"home": str(snapshot.home.root), "sessions": listed, "skipped": msgspec.to_builtins(snapshot.skipped)}
-        )
+        terminal.answer({"home": str(snapshot.home.root), "sessions": listed, "skipped": contract.skipped(skipped)})
         return
     length = _id_length(snapshot.all)
     columns = [
@@ -66,17 +67,22 @@ def run_list(context: Context) -> None:
     else:
         where = context.catalog.store.archive if arguments.archived else snapshot.home.sessions
         terminal.say(f"No session in {where}{' matches' * bool(arguments.filter)}.")
-    counts = [text for text, _ in figures.activity(snapshot.stats)] + figures.holdings(snapshot.stats)
+    counts = [text for text, _ in figures.activity(snapshot.stats)]
+    counts += figures.holdings(snapshot.stats, context.catalog.store.backup_bytes())
     terminal.say(" · ".join([f"{len(sessions):,} shown"] * bool(arguments.filter) + counts), "muted")
-    note_skipped(context, snapshot)
+    note_skipped(context, skipped)
 
 
 def run_show(context: Context) -> None:
     terminal, snapshot = context.terminal, context.scan()
     session = snapshot.find(context.arguments.id)
-    details = read_report(session.files.log)
+    noticed: list[Problem] = []
+    details = read_report(session.files.log, noticed)
+    subagents = snapshot.families_of(session).tree(session)[1:]
+    skipped = session.left_out(noticed) + [entry for each in subagents for entry in each.left_out()]
     if terminal.json:
-        terminal.answer(contract.full_session(session, details, snapshot, context.prices))
+        value = contract.full_session(session, details, snapshot, context.prices)
+        terminal.answer(value | {"skipped": contract.skipped(skipped)})
         return
 
     def how_to(action: str) -> str:
@@ -97,15 +103,19 @@ def run_show(context: Context) -> None:
     )
     for section in (*sections, report.cache_misses, report.facts):
         terminal.show([[], *section(subject, width)])
+    note_skipped(context, skipped)
 
 
 def run_status(context: Context) -> None:
+    snapshot, backup_bytes = context.catalog.refresh(), context.catalog.store.backup_bytes()
     if context.terminal.json:
-        context.terminal.answer(context.catalog.refresh().stats._asdict())
-    else:
-        stats = context.glance().stats
-        parts = [text for text, role in figures.activity(stats) if role != "muted"]
-        context.terminal.say(" · ".join([*parts, f"{stats.active:,} active", units.size(stats.bytes)]))
+        context.terminal.answer(contract.status(snapshot, backup_bytes))
+        return
+    parts = [text for text, role in figures.activity(snapshot.stats) if role != "muted"]
+    parts += figures.sizes(snapshot.stats, backup_bytes)
+    if unread := snapshot.stats.incomplete + len(snapshot.skipped):  # only counted, since this line goes in a prompt
+        parts.append(f"{unread:,} not read whole")
+    context.terminal.say(" · ".join(parts))
 
 
 def _as_csv(by: str, rows: list[Json]) -> bytes:
@@ -143,10 +153,8 @@ def run_usage(context: Context) -> None:
     if terminal.json:
         total, previous = (each and contract.usage_group(each, prices) for each in (result.total, result.previous))
         about = {"by": arguments.by, **period._asdict(), "prices_date": prices.date}
-        terminal.answer(
-            about
-            | {"rows": rows, "total": total, "previous": previous, "skipped": msgspec.to_builtins(snapshot.skipped)}
-        )
+        skipped = contract.skipped(result.skipped)
+        terminal.answer(about | {"rows": rows, "total": total, "previous": previous, "skipped": skipped})
         return
     if arguments.csv:
         terminal.write(_as_csv(arguments.by, rows))
@@ -160,4 +168,4 @@ def run_usage(context: Context) -> None:
             ]
         )
         terminal.say(spending.disclaimer(result, prices), "muted")
-    note_skipped(context, snapshot)
+    note_skipped(context, result.skipped)

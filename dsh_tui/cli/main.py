@@ -31,6 +31,8 @@ def _dispatch(words: list[str], terminal: Terminal) -> int:
     terminal.json = arguments.json
     if arguments.demo and arguments.command:
         raise BadUsage("--demo opens the app, and takes no command")
+    if arguments.demo and arguments.home:
+        raise BadUsage("--demo makes up its own home, and takes no --home")
     name = arguments.command or "app"
     module = import_module(f"dsh_tui.cli.{COMMANDS[name].module if arguments.command else 'launching'}")
     _latest_context = context = Context(arguments, terminal)

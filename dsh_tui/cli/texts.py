@@ -8,9 +8,10 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.cli.context import Context
 from dsh_tui.cli.looking import note_skipped, short_id
 from dsh_tui.cli.terminal import Terminal
+from dsh_tui.display import contract
 from dsh_tui.dsh.codec import Json
-from dsh_tui.errors import BadUsage, Failure
-from dsh_tui.text import plural
+from dsh_tui.errors import BadUsage, Cancelled, Failure, Refused
+from dsh_tui.text import one_line, plural, shorten
 lazy from dsh_tui.catalog.search import Match, Query, search
 lazy from dsh_tui.display.conversation import hit_line
 lazy from dsh_tui.handoff import agent, document, output
@@ -40,27 +41,24 @@ def run_search(context: Context) -> None:
     query = Query(" ".join(arguments.text), arguments.regex, arguments.case_sensitive, arguments.tools)
     query.pattern()  # a bad one is refused before the scan
     snapshot, hits, count = context.scan(), [], 0
-    sessions = snapshot.all
-    skipped = [{"path": each.path, "reason": each.reason} for each in snapshot.skipped]
-    with closing(search(sessions, query, terminal.progress("Searching"))) as results:
-        for session, matches, error in results:
-            if error:
-                skipped.append({"path": session.files.log, "reason": error})
-                terminal.note(f"skipped {session.files.log}: {error}")
+    skipped, is_cut_off = list(snapshot.skipped), False
+    with closing(search(snapshot.all, query, terminal.progress("Searching"))) as results:
+        for session, matches, left_out in results:
+            skipped += left_out
             matches = matches[: arguments.limit - count] if arguments.limit > 0 else matches
             count += len(matches)
             if terminal.json:
                 hits += [_hit(session, each) for each in matches]
             elif matches:
                 _show_hits(terminal, session, matches)
-            if 0 < arguments.limit <= count:
+            if is_cut_off := 0 < arguments.limit <= count:
                 break
     if terminal.json:
-        terminal.answer({"hits": hits, "skipped": skipped})
-    else:
-        note_skipped(context, snapshot)
-        hint = "" if count or query.tools else " Add --tools to search tool input and output too."
-        terminal.note(f"{plural(count, 'hit')}.{hint}")
+        terminal.answer({"hits": hits, "skipped": contract.skipped(skipped), "reached_limit": is_cut_off})
+        return
+    note_skipped(context, skipped)
+    hint = "" if count or query.tools else " Add --tools to search tool input and output too."
+    terminal.note(f"{plural(count, 'hit')}{', and stopped at --limit' if is_cut_off else ''}.{hint}")
 
 
 def run_export(context: Context) -> None:
@@ -80,15 +78,15 @@ def run_export(context: Context) -> None:
     else:
         for part in export:
             terminal.write(part)
-    problems = [problem.message for problem in session.problems]
     if terminal.json:
-        terminal.answer(value | {"masked": export.masked, "dropped": export.dropped, "problems": problems})
+        value |= {"masked": export.masked, "dropped": export.dropped, "skipped": contract.skipped(export.skipped)}
+        terminal.answer(value | {"problems": [problem.message for problem in session.problems]})
         return
-    notes += output.file_notes(kept, export.masked) + [f"The log has a problem: {each}." for each in problems]
-    if export.dropped:
-        notes.append(f"Left out {plural(export.dropped, 'line')} of the log, not being JSON.")
+    notes += output.file_notes(kept, export.masked)
+    notes += [f"The log has a problem: {each.message}." for each in session.problems if not each.is_loss]
     for note in notes:
         terminal.note(note)
+    note_skipped(context, export.skipped)
 
 
 def run_handoff(context: Context) -> None:
@@ -101,7 +99,7 @@ def run_handoff(context: Context) -> None:
     session = context.scan().find(arguments.id)
     handoff = document.build(session, not arguments.no_mask)
     done: Json = {"id": session.id, "route": "log", "masked": handoff.masked, "left_out": handoff.left_out}
-    value: Json = {"done": [done], "skipped": [], "dry_run": arguments.dry_run}
+    value: Json = {"done": [done], "skipped": contract.skipped(handoff.skipped), "dry_run": arguments.dry_run}
     if not to_stdout:
         path = _write_handoff(context, session, handoff.directory, handoff.text, done)
         if arguments.reopen:
@@ -112,6 +110,8 @@ def run_handoff(context: Context) -> None:
         terminal.write(handoff.text.encode())
     if terminal.json:
         terminal.answer(value)
+    else:
+        note_skipped(context, handoff.skipped)
 
 
 def _tell(terminal: Terminal, text: str) -> None:
@@ -121,7 +121,10 @@ def _tell(terminal: Terminal, text: str) -> None:
 def _write_handoff(context: Context, session: Session, directory: str | None, text: str, done: Json) -> Path:
     arguments = context.arguments
     context.require_writable()
-    path = output.destination(context.catalog.home, directory, arguments.output)
+    try:
+        path = output.destination(context.catalog.home, directory, arguments.output)
+    except output.NoPlace as failure:
+        raise Failure(f"{failure}; name a file with --output") from None
     if arguments.agent:
         kept = _by_agent(context, session, path, done)
     else:
@@ -135,14 +138,31 @@ def _write_handoff(context: Context, session: Session, directory: str | None, te
     return path
 
 
+def _consent_to_queue(context: Context, queued: list[str]) -> None:
+    terminal = context.terminal
+    terminal.note(agent.QUEUE_RUNS_FIRST)
+    for prompt in queued:
+        terminal.note(f"  {shorten(one_line(prompt), 2000)}")
+    if context.arguments.yes or context.arguments.dry_run:
+        return
+    if not terminal.can_ask:
+        raise Refused(f"DSH would first run {plural(len(queued), 'queued prompt')}, which takes --yes")
+    if not terminal.ask("Let them run?"):
+        raise Cancelled("nothing was sent")
+
+
 def _by_agent(context: Context, session: Session, path: Path, done: Json) -> Path | None:
     catalog, settings, arguments = context.catalog, context.settings.current, context.arguments
     try:
         done |= {"route": agent.route_for(catalog, settings, session), "masked": 0, "left_out": []}
         context.terminal.note(agent.SPENDS_TOKENS)
+        done["queued"] = queued = agent.queued_prompts(session)
+        if queued:
+            _consent_to_queue(context, queued)
         if arguments.dry_run:
             return None
-        written = agent.write_by_agent(catalog, settings, session, path, context.terminal.tell, not arguments.no_mask)
+        tell, mask = context.terminal.tell, not arguments.no_mask
+        written = agent.write_by_agent(catalog, settings, session, path, tell, accepted=queued, mask=mask)
     except Failure as failure:
         raise type(failure)(
             f"{str(failure).rstrip('.')}. Without --agent, the handoff is built from the log, with no DSH"

@@ -12,10 +12,11 @@ from dsh_tui.cleanup.caretaker import Caretaker
 from dsh_tui.cleanup.executor import Executor
 from dsh_tui.cleanup.plan import Outcome
 from dsh_tui.cli.context import Context
+from dsh_tui.cli.forecasting import show_forecast
 from dsh_tui.display import contract, notify, outcomes
 from dsh_tui.dsh import system
 from dsh_tui.dsh.codec import Json
-from dsh_tui.errors import Failure
+from dsh_tui.errors import BadUsage, Failure
 
 _STATUS = {
     "on": "automatic cleanup is on",
@@ -35,8 +36,12 @@ class _Watch:
         self.failure: BaseException | None = None
         self.monitor = Monitor(context.catalog, context.settings, lambda snapshot: None, self.tick)
         executor = Executor(context.catalog, context.settings)
-        cleans = not (arguments.no_cleanup or arguments.read_only)
-        self.caretaker = Caretaker(executor, True, self._report, arguments.dry_run) if cleans else None
+        self.caretaker: Caretaker | None = None
+        if not (arguments.no_cleanup or arguments.read_only):
+            always = arguments.cleanup or arguments.once
+            self.caretaker = Caretaker(
+                executor, self._report, always=always, keeps_vacuuming=True, dry_run=arguments.dry_run
+            )
 
     def emit(self, event: Json, text: str) -> None:
         terminal = self._context.terminal
@@ -60,10 +65,11 @@ class _Watch:
     def tick(self) -> None:
         catalog, settings = self._context.catalog, self._context.settings
         status = self.caretaker.status if self.caretaker else "off"
+        hint = " (cleanup.auto, or --cleanup, turns it on)" if self.caretaker and status == "off" else ""
         standing = {
             "trouble": "; ".join(filter(None, (settings.error, *catalog.snapshot.errors))),
             "events": self.monitor.notice,
-            "cleanup": status and f"Watching {catalog.home.sessions}; {_STATUS[status]}.",
+            "cleanup": status and f"Watching {catalog.home.sessions}; {_STATUS[status]}{hint}.",
         }
         for topic, message in standing.items():
             if message != self._said.get(topic, ""):
@@ -88,11 +94,16 @@ class _Watch:
 
 
 def run_watch(context: Context) -> int:
+    arguments = context.arguments
+    if arguments.cleanup and (arguments.no_cleanup or arguments.read_only):
+        raise BadUsage("--cleanup goes with neither --no-cleanup nor --read-only")
     context.require_settings(existing=True)
-    watch = _Watch(context)
-    if watch.caretaker and not context.arguments.dry_run:
+    watch, settings = _Watch(context), context.settings.current
+    if watch.caretaker and (arguments.cleanup or arguments.once or settings.auto) and not arguments.dry_run:
         system.require_locks()
-    if context.arguments.once:
+    if arguments.cleanup and not arguments.once:
+        show_forecast(context, settings, settings)
+    if arguments.once:
         context.scan()
         if watch.caretaker:
             watch.caretaker.run_once()

@@ -17,6 +17,7 @@ _STATES = {
     StateName.COMPACTING: ("◐", "accent"),
     StateName.STUCK: ("✕", "bad"),
     StateName.CRASHED: ("✕", "bad"),
+    StateName.DAMAGED: ("✕", "bad"),
     StateName.ERRORED: ("✕", "poor"),
     StateName.IDLE: ("○", "good"),
     StateName.STOPPED: ("■", "muted"),
@@ -68,6 +69,16 @@ def _health_order(row: Listed) -> int:
     return -1 if session.state.name is StateName.STUCK else session.health.score if session.health else 101
 
 
+def _lacks_some(row: Listed) -> bool:
+    return any(each.problems and each.losses for each in row.members)
+
+
+def _tokens(row: Listed) -> Line:
+    if not _lacks_some(row):
+        return [(units.count(row.tokens), "")]
+    return [(f"≥{units.count(row.tokens)}", "fair") if row.tokens else UNKNOWN]
+
+
 def _context(row: Listed) -> Line:
     share = row.session.context_share
     return [UNKNOWN if share is None else (percent(share), "poor" if share >= 0.6 else "")]
@@ -80,6 +91,8 @@ def session_columns(
 
     def cost(row: Listed) -> Line:
         amount = prices().of(*row.members)
+        if not row.tokens and _lacks_some(row):
+            return [UNKNOWN]
         return [(money(amount, prices().currency), "muted" if amount.known is None else "")]
 
     def shelved(row: Listed) -> tuple[int, str]:
@@ -126,7 +139,7 @@ def session_columns(
         Column(
             "Tokens",
             7,
-            lambda row: [(units.count(row.tokens), "")],
+            _tokens,
             True,
             shed=3,
             order=lambda row: -row.tokens,

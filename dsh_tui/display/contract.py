@@ -1,17 +1,21 @@
 """The JSON that commands print. Fields may be added; none is renamed or removed."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from dsh_tui import units
 from dsh_tui.catalog.prices import Cost, PriceBook
 from dsh_tui.catalog.session import Session
 from dsh_tui.dsh.codec import Json, dump
+from dsh_tui.dsh.home import Skipped
 from dsh_tui.projection.spending import Tokens, summed
 from dsh_tui.text import inert_json
 lazy from dsh_tui.catalog.alerts import Alert
 lazy from dsh_tui.catalog.snapshot import Snapshot
 lazy from dsh_tui.catalog.usage import Group
 lazy from dsh_tui.cleanup.doctor import Finding
+lazy from dsh_tui.cleanup.forecast import Forecast
 lazy from dsh_tui.cleanup.journal import Entry
 lazy from dsh_tui.cleanup.plan import Outcome, Skip, Subject
 lazy from dsh_tui.projection.detail import Report
@@ -35,6 +39,17 @@ def tokens(spent: Tokens) -> Json:
 def cost(estimate: Cost, prices: PriceBook) -> Json:
     amount = None if estimate.known is None else round(estimate.amount, 9)
     return {"amount": amount, "currency": prices.currency, "unpriced_tokens": estimate.unpriced_tokens}
+
+
+def skipped(entries: Iterable[Skipped]) -> list[Json]:
+    return [{"path": each.path, "reason": each.reason} | ({"id": each.id} if each.id else {}) for each in entries]
+
+
+def status(snapshot: Snapshot, backup_bytes: int) -> Json:
+    stats = snapshot.stats
+    counts = {name: count for name, count in stats._asdict().items() if name != "incomplete"}
+    on_disk = {"backup_bytes": backup_bytes, "bytes": stats.live_bytes + stats.archived_bytes + backup_bytes}
+    return counts | on_disk | {"skipped": skipped(snapshot.left_out(snapshot.all))}
 
 
 def session(each: Session, prices: PriceBook) -> Json:
@@ -62,6 +77,7 @@ def session(each: Session, prices: PriceBook) -> Json:
         "state": each.state.name,
         "activity": each.state.activity or None,
         "problems": [problem.message for problem in each.problems],
+        "complete": not (each.problems and each.losses),
         "tokens": tokens(each.tokens),
         "compaction_tokens": tokens(each.compaction_tokens),
         "cost": cost(prices.cost(summary.spending.own.items()), prices),
@@ -93,6 +109,7 @@ def full_session(each: Session, report: Report, snapshot: Snapshot, prices: Pric
         for miss in report.cache_breaks
     ]
     return session(each, prices) | {
+        "unknown_events": each.unknown_events,
         "latency": {
             "llm_ms": times.llm_ms,
             "tool_ms": times.tool_ms,
@@ -143,6 +160,10 @@ def outcome(result: Outcome) -> Json:
     if result.action == "delete":
         value |= {"detached": result.detached, "workspaces": result.workspaces, "files": result.files}
     return value
+
+
+def forecast(found: Forecast) -> Json:
+    return {plan.action: _changes(plan.subjects, [])["done"] for plan in (found.archive, found.delete)}
 
 
 def entry(each: Entry, undone: bool) -> Json:

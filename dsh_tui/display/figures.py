@@ -32,6 +32,15 @@ def activity(stats: Stats) -> list[tuple[str, str]]:
     ]
 
 
-def holdings(stats: Stats) -> list[str]:
-    counts = {"active": stats.active, "archived": stats.archived, "pinned": stats.pinned, "total": stats.total}
-    return [*(f"{count:,} {name}" for name, count in counts.items()), units.size(stats.bytes)]
+def sizes(stats: Stats, backup_bytes: int) -> list[str]:
+    """What the sessions take on disk, wherever they are."""
+    parts = [f"{stats.active:,} in DSH, {units.size(stats.live_bytes)}"]
+    if stats.archived:
+        parts.append(f"{stats.archived:,} archived, {units.size(stats.archived_bytes)}")
+    if backup_bytes:
+        parts.append(f"backups {units.size(backup_bytes)}")
+    return parts
+
+
+def holdings(stats: Stats, backup_bytes: int) -> list[str]:
+    return [*sizes(stats, backup_bytes), f"{stats.pinned:,} pinned", f"{stats.total:,} total"]

@@ -5,6 +5,7 @@ from dsh_tui.cleanup.journal import Entry
 from dsh_tui.cleanup.plan import IRREVERSIBLE, Outcome, Subject
 from dsh_tui.display.lines import Column, Line
 from dsh_tui.text import plural
+lazy from dsh_tui.cleanup.forecast import Forecast
 
 _WORDS = {  # what it does, what it did, and to what
     "pin": ("pin", "Pinned", "session"),
@@ -53,8 +54,28 @@ def backups_note(size: int, how_to_purge: str) -> str:
     return f"Backups occupy {units.size(size)}, which is not free until you purge them: {how_to_purge}."
 
 
+def archive_note(how_to_delete: str) -> str:
+    return f"Archiving frees no disk space; deleting from the archive does: {how_to_delete}."
+
+
 def detail_of(subject: Subject) -> str:
-    return shrinkage([subject]) if "rows_before" in subject.facts else subject.reason
+    if "rows_before" not in subject.facts:
+        return subject.reason
+    older = subject.facts.get("older_generations")
+    return shrinkage([subject]) + (f", without {', '.join(older)}" if older else "")
+
+
+def forecast_sentences(forecast: Forecast) -> list[str]:
+    archived, deleted = forecast.archive.subjects, forecast.delete.subjects
+    sentences = [f"The rules would now archive {amount('archive', archived) if archived else 'nothing'}."]
+    if retention := forecast.settings.archive_retention:
+        sentences.append(
+            f"What has been in the archive for {units.spelt_out(retention)} is deleted for good "
+            f"(archive_retention): now {amount('delete', deleted) if deleted else 'nothing'}."
+        )
+    if forecast.starts_vacuuming:
+        sentences.append("Every log that is not in use is vacuumed, now and at each start, and its original is kept.")
+    return sentences
 
 
 def entry_columns(undone: set[int]) -> list[Column[Entry]]:

@@ -1,6 +1,6 @@
 """The sections of one session's report. Each takes a width and gives lines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from dsh_tui import units
@@ -14,7 +14,9 @@ from dsh_tui.projection.detail import Report, ToolUse
 from dsh_tui.projection.health import FEW_REQUESTS, Health
 from dsh_tui.projection.spending import CacheBreak, summed
 from dsh_tui.projection.state import StateName
-from dsh_tui.text import plural
+from dsh_tui.text import plural, shorten
+
+_FILLING, _FEW_HITS = 0.6, 0.75
 
 
 class Subject(NamedTuple):
@@ -53,30 +55,40 @@ def status(subject: Subject, width: int) -> list[Line]:
     return lines
 
 
-def _advice(subject: Subject, health: Health | None) -> list[tuple[str, str]]:
-    session, advice = subject.session, []
+def _stuck_because(session: Session) -> str:
+    ending = session.summary.ending
+    if ending and ending.repeats:
+        return f"{ending.repeats} turns running have failed in the same way"
+    return "every turn overflows the context"
+
+
+def _tips(session: Session, health: Health) -> Iterator[tuple[float, str]]:
+    """Each with the points that it could win back, and only where the figure bears it out."""
+    spending = session.summary.spending
+    if (session.context_share or 0) >= _FILLING:
+        yield health.context, "The context is filling: /compact at a good point, or hand off."
+    if session.summary.compactions:
+        yield health.compactions, "Each compaction loses detail: restate what matters."
+    if (hit := spending.warm_cache_hit) is None or hit >= _FEW_HITS:
+        return
+    if spending.agent.requests < FEW_REQUESTS:
+        yield health.cache, f"Only {plural(spending.agent.requests, 'request')} so far, so the cache is still warming."
+    elif hit:
+        yield health.cache, "The cache misses often: avoid long pauses and model changes."
+    else:
+        yield health.cache, "This provider reports no cache hits at all."
+
+
+def _advice(subject: Subject, health: Health | None) -> tuple[str, str]:
+    session, hand_off = subject.session, subject.how_to("handoff")
     if session.state.name is StateName.STUCK:
-        advice.append(
-            (f"Stuck: every turn overflows the context. To carry on afresh, {subject.how_to('handoff')}.", "bold bad")
-        )
-    elif session.wants_handoff:
-        advice.append((f"This session has degraded. To hand it off, {subject.how_to('handoff')}.", "bold poor"))
+        return f"Stuck: {_stuck_because(session)}. To carry on afresh, {hand_off}.", "bold bad"
     if health is None:
-        return [*advice, ("There is no score before the first request.", "muted")]
-    requests = session.summary.spending.agent.requests
-    if health.cache >= 0.5 and requests < FEW_REQUESTS:
-        advice.append((f"Only {plural(requests, 'request')} so far, so the cache is still warming.", "muted"))
-    tips = (
-        (health.context, "The context is filling: /compact at a good point, or hand off."),
-        (health.compactions, "Each compaction loses detail: restate what matters."),
-        (health.cache * (requests >= FEW_REQUESTS), "The cache misses often: avoid long pauses and model changes."),
-    )
-    points, tip = max(tips)
-    return (
-        [*advice, (tip, "muted")]
-        if points >= 5 and not session.wants_handoff
-        else advice or [("Nothing to do.", "muted")]
-    )
+        unread = "No request could be read, so there is no score."
+        return unread if session.losses else "There is no score before the first request.", "muted"
+    if session.wants_handoff:
+        return f"This session has degraded. To hand it off, {hand_off}.", "bold poor"
+    return max(_tips(session, health), default=(0, "Nothing to do."))[1], "muted"
 
 
 def health(subject: Subject, width: int) -> list[Line]:
@@ -85,21 +97,17 @@ def health(subject: Subject, width: int) -> list[Line]:
         role, summary = TIER_ROLES[found.tier], session.summary
         label = f"{found.score:3} {found.tier.capitalize():12}"
         lines.append([(label, f"bold {role}"), *gauge(found.score / 100, width - len(label), role)])
-        for name, cause, points in (
-            (
-                "context",
-                f"{percent(session.context_share)} full" if summary.window else "window unknown",
-                found.context,
-            ),
-            ("compactions", f"{summary.compactions or 'none'} so far", found.compactions),
-            ("cache", f"{percent(summary.spending.agent.cache_hit)} hits", found.cache),
-        ):
-            lost = int(points + 0.5)
+        hit = summary.spending.warm_cache_hit
+        causes = {
+            "context": f"{percent(session.context_share)} full" if summary.window else "window unknown",
+            "compactions": f"{summary.compactions or 'none'} so far",
+            "cache": "one request" if hit is None else f"{percent(hit)} hits",
+        }
+        for (name, cause), lost in zip(causes.items(), found.whole_deductions(), strict=True):
             deduction = (f"{f'−{lost}' if lost else '0':>3} ", "poor" if lost >= 10 else "fair" if lost else "muted")
             lines.append(fit([deduction, (f"{name:13}", ""), (cause, "muted")], width))
-    for text, role in _advice(subject, session.health):
-        lines += wrap(text, width, role)
-    return lines
+    text, role = _advice(subject, session.health)
+    return lines + wrap(text, width, role)
 
 
 def context(subject: Subject, width: int) -> list[Line]:
@@ -141,6 +149,10 @@ def tokens(subject: Subject, width: int) -> list[Line]:
         spent = units.count(summed(each.tokens for each in family).total)
         total = f"{spent} · {money(prices.of(*family), prices.currency)}"
         lines.append(_pair(f"With {plural(len(family) - 1, 'subagent')}", total, width))
+    for each in family:
+        if each.losses:
+            whose = "its log" if each is session else f"the log of {each.title}"
+            lines += wrap(f"Incomplete: {whose} could not be read whole.", width, "fair")
     return lines
 
 
@@ -168,12 +180,13 @@ def facts(subject: Subject, width: int) -> list[Line]:
         "Created": units.local(session.header.created),
         "Active": f"{units.local(session.last_active)} ({ago if ago == 'now' else f'{ago} ago'})",
         "Log": f"format {session.header.format} · {units.size(session.files.bytes)}",
+        "Unknown": session.unknown_events and f"event types: {', '.join(session.unknown_events)}",
         "Held by": session.holder and f"process {session.holder}",
         "Marks": ", ".join(name for name, holds in notes.items() if holds),
     }
     lines = [heading("Session", width)]
     for name, value in rows.items():
-        parts = wrap(str(value), width - 10)[:3] if value else []
+        parts = wrap(shorten(str(value), 600), width - 10) if value else []
         lines += [[(f"{name * (index == 0):10}", "muted"), *part] for index, part in enumerate(parts)]
     return lines
 
@@ -207,7 +220,7 @@ def tools_by_tokens(subject: Subject, width: int) -> list[Line]:
 
 def tools_by_time(subject: Subject, width: int) -> list[Line]:
     tools = subject.report.tools if subject.report else []
-    return _ranking("Time", "without approvals", tools, lambda tool: tool.ms, units.duration, width)
+    return _ranking("Time", "without waiting for you", tools, lambda tool: tool.ms, units.duration, width)
 
 
 def cache_misses(subject: Subject, width: int) -> list[Line]:

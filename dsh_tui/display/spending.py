@@ -60,4 +60,7 @@ def comparison(usage: Usage, currency: str) -> str:
 
 
 def disclaimer(usage: Usage, prices: PriceBook) -> str:
-    return "; ".join(filter(None, (f"Estimated at prices of {prices.date}", unpriced_note(usage.total.cost)))) + "."
+    parts = [f"Estimated at prices of {prices.date}", unpriced_note(usage.total.cost)]
+    if usage.skipped:
+        parts.append(f"incomplete, as {len(usage.skipped):,} could not be read whole")
+    return "; ".join(filter(None, parts)) + "."

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from dsh_tui.dsh.events import Header
-from dsh_tui.dsh.problems import Problem, note
+from dsh_tui.dsh.problems import TORN, Problem, note
 
 NEWEST_FORMAT = 4
 
@@ -23,15 +23,13 @@ class Cursor(Struct, array_like=True):
     cut: int = 0  # the seq at which a fork's own events begin, until it is reached
     streamed_at: int = 0  # the time of the last stream fragment, which most readers skip
     faults: list[Problem] = []
-    unknown: list[str] = []
+    unknown: list[str] = []  # event types of a plugin, or of a newer DSH
 
     def problems(self) -> list[Problem]:
         found = list(self.faults)
         if self.header and self.header.format > NEWEST_FORMAT:
             read_as = f"newer format {self.header.format} was read as {NEWEST_FORMAT}"
             note(found, "newer-format", f"{read_as}; figures may be wrong")
-        if self.unknown:
-            note(found, "unknown-events", f"unknown event types: {', '.join(self.unknown)}")
         if self.torn:
-            note(found, "torn", "torn tail: the last write is incomplete")
+            found.append(TORN)
         return found

@@ -77,6 +77,7 @@ class TurnEnd(Event):
     outcome: str
     code: str
     message: str
+    status: int | None = None  # of the provider's answer, if an error came as one
 
 
 class StepStart(Event):
@@ -120,11 +121,27 @@ class Message(Event):
 
 class Reply(Message):
     first_token: int | None
+    withdraws: range | None = None
 
 
 class UserMessage(Message):
-    source: str  # "user" for a person, else whatever injected it
+    source: str  # "user" for a person, however the words came; else whatever injected it
     request_id: str
+    withdraws: range | None = None  # the seqs that it takes back, if it is the marker of a rewind
+
+
+class Queued(Struct, frozen=True):
+    source: str
+    blocks: tuple[Block, ...]
+
+
+class QueueChange(Event):
+    """At `start` of DSH's queue for the next turn or the next step, some messages go and others come."""
+
+    target: str
+    start: int
+    removed: int
+    inserted: tuple[Queued, ...]
 
 
 class SystemMessage(Message):

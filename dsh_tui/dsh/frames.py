@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
@@ -9,7 +10,7 @@ from typing import IO, NamedTuple
 import zstandard
 
 from dsh_tui.dsh.codec import ANY, Malformed, decode
-from dsh_tui.dsh.problems import Code, Problem, note
+from dsh_tui.dsh.problems import TORN, Code, Problem, note
 
 MAGIC = b"\x28\xb5\x2f\xfd"
 MAX_ROW_BYTES = 64 << 20
@@ -21,6 +22,9 @@ FAULTS: dict[Code, str] = {
 
 _READ_BYTES = 192 << 10
 _TEXT_BYTES = 3 << 20
+_SHORTEST_ROW = 32  # less than any event's envelope
+_FLOOD = 2000  # lines
+_POSSIBLE_ROW = re.compile(rb"^[^\n]{%d,}+\n" % _SHORTEST_ROW, re.MULTILINE)
 # Decoding this frame after a run of frames proves that the run ended on a frame boundary.
 _PROOF = b"\x00whole\n"
 _PROOF_FRAME = zstandard.compress(_PROOF)
@@ -163,7 +167,25 @@ class LineReader:
             yield [last + b"\n"]
 
     def _split(self, text: bytes) -> list[bytes]:
-        return self._join(io.BytesIO(text).readlines())
+        return self._join(self._lines_in(text))
+
+    def _lines_in(self, text: bytes) -> list[bytes]:
+        """A flood of lines too short to be events is dropped in bulk: a kilobyte can decode to millions of them."""
+        stream = io.BytesIO(text)
+        lines = stream.readlines(_FLOOD * _SHORTEST_ROW)
+        if len(lines) <= _FLOOD:
+            lines += stream.readlines()
+            if len(lines) <= max(_FLOOD, len(text) // _SHORTEST_ROW):
+                return lines
+        # The first and the last line may be parts of longer ones.
+        start, end = len(lines[0]), text.rfind(b"\n", 0, -1) + 1
+        middle = text[start:end]
+        rows = _POSSIBLE_ROW.findall(middle) if (filled := len(middle.translate(None, b" \t\r\n"))) else []
+        if filled == len(b"".join(rows).translate(None, b" \t\r\n")):
+            note(self._problems, "blank-row", "it holds thousands of blank lines")
+        else:
+            note(self._problems, "bad-row", "it holds thousands of lines that are too short to be events")
+        return [lines[0], *rows, text[end:]]
 
     def _join(self, lines: list[bytes]) -> list[bytes]:
         """Complete the row that the previous text began, and hold back the one that this text leaves open."""
@@ -214,9 +236,9 @@ class LineReader:
                 text = decompressor.stream_reader(source, read_across_frames=True).read(_TEXT_BYTES)
         except zstandard.ZstdError:
             return length, None
-        lines = io.BytesIO(text).readlines()
-        if not lines or lines.pop() != _PROOF:
+        if not text.endswith(b"\n" + _PROOF):
             return length, None
+        lines = self._lines_in(text)[:-1]
         if start == 0:
             self._check_first_frame(len(lines))
         return length, lines
@@ -263,4 +285,7 @@ def _is_json(text: bytes) -> bool:
 def read_lines(path: str, problems: list[Problem] | None = None) -> Iterator[list[bytes]]:
     """A whole log, for callers that do not come back to it."""
     with open(path, "rb", buffering=0) as file:
-        yield from LineReader(file, is_compressed(path), 0, [] if problems is None else problems)
+        source = LineReader(file, is_compressed(path), 0, [] if problems is None else problems)
+        yield from source
+    if source.torn and problems is not None:
+        problems.append(TORN)

@@ -116,8 +116,12 @@ class SessionFiles(Struct, frozen=True, gc=False):
 
 
 class Skipped(Struct, frozen=True):
+    """What an answer leaves out, wholly or in part."""
+
     path: str
     reason: str
+    id: str | None = None  # of the session, if part of it could be read
+    unlisted: bool = False  # a folder that could hold any session
 
 
 def inspect(directory: str) -> SessionFiles | None:
@@ -186,12 +190,17 @@ def walk(
 ) -> list[SessionFiles]:
     """Every session under a sessions root. What cannot be read as one is added to `skipped`."""
 
+    def unlisted(path: Path | str, error: OSError) -> None:
+        skipped.append(Skipped(str(path), error.strerror or describe(error), unlisted=True))
+
     def listing(directory: Path | str) -> list[os.DirEntry[str]]:
         try:
-            return children(directory)
+            if not (entries := children(directory)) and os.path.islink(directory):
+                os.stat(directory)
         except OSError as error:
-            skipped.append(Skipped(str(directory), error.strerror or describe(error)))
+            unlisted(directory, error)
             return []
+        return entries
 
     def is_directory(entry: os.DirEntry[str]) -> bool:
         try:
@@ -202,20 +211,32 @@ def walk(
             elif entry.is_symlink():
                 entry.stat()  # one that leads nowhere may be a project on a disk that is not mounted
         except OSError as error:
-            skipped.append(Skipped(entry.path, error.strerror or describe(error)))
+            unlisted(entry.path, error)
         return False
 
-    found = []
-    for project in filter(is_directory, listing(root)):
+    entries: list[os.DirEntry[str]] = []
+    for project in _each_once(list(filter(is_directory, listing(root)))):
         if project.name == SEGMENTS:
             skipped.append(Skipped(project.path, "sessions in DSH's SQLite backend cannot be read"))
-            continue
-        for entry in filter(is_directory, listing(project.path)):
-            try:
-                if files := inspect(entry.path):
-                    found.append(files)
-                elif reason := _in_place_of_a_log(entry.path):
-                    skipped.append(Skipped(entry.path, reason))
-            except OSError as error:
-                skipped.append(Skipped(entry.path, error.strerror or describe(error)))
+        else:
+            entries += filter(is_directory, listing(project.path))
+    found = []
+    for entry in _each_once(entries):
+        try:
+            if files := inspect(entry.path):
+                found.append(files)
+            elif reason := _in_place_of_a_log(entry.path):
+                skipped.append(Skipped(entry.path, reason))
+        except OSError as error:
+            skipped.append(Skipped(entry.path, error.strerror or describe(error)))
     return found
+
+
+def _each_once(directories: list[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
+    """A link to one of the others is no second copy of it."""
+    if not any(entry.is_symlink() for entry in directories):
+        return directories
+    by_target: dict[str, os.DirEntry[str]] = {}
+    for entry in sorted(directories, key=lambda entry: (entry.is_symlink(), entry.path)):
+        by_target.setdefault(os.path.realpath(entry.path), entry)
+    return list(by_target.values())

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -11,7 +10,9 @@ from typing import IO, Any
 lazy import logging
 
 lazy import acp
+lazy import psutil
 
+from dsh_tui.dsh.command_line import command_for
 from dsh_tui.dsh.home import Home
 from dsh_tui.errors import Failure
 from dsh_tui.settings import URL_VARIABLE
@@ -20,6 +21,12 @@ type Heartbeat = Callable[[str], None]
 """Called a few times a second with what is happening. It raises to stop the run."""
 
 _BEAT = 0.1
+_STOP_REASONS = {
+    "max_tokens": "its answer reached the token limit",
+    "max_turn_requests": "it reached the limit of requests",
+    "refusal": "the model refused",
+    "cancelled": "it was cancelled",
+}
 
 
 class ProgramError(Failure):
@@ -29,18 +36,28 @@ class ProgramError(Failure):
 def _command(program: str, home: Home, profile: str) -> tuple[list[str], dict[str, str]]:
     if home.bare:
         raise ProgramError("DSH cannot be started on a bare sessions root")
-    found = shutil.which(os.path.expanduser(program))
-    if found is None:
+    command = command_for(program)
+    if command is None:
         raise ProgramError(f"DSH was not found as `{program}`; install it, or set dsh.program")
     environment = {**os.environ, "DSH_HOME": str(home.root)}
     environment.pop(URL_VARIABLE, None)  # the agent's commands inherit it
-    return [os.path.abspath(found), "--profile", profile], environment
+    return [*command, "--profile", profile], environment
 
 
 def _last_words(errors: IO[bytes]) -> str:
     errors.seek(max(0, errors.seek(0, os.SEEK_END) - 20_000))
     lines = [line.strip() for line in errors.read().decode(errors="replace").splitlines() if line.strip()]
     return next((line for line in lines if "rror" in line), lines[-1] if lines else "it said nothing")[:300]
+
+
+def _end(launcher: psutil.Process) -> None:
+    """With its descendants, since npx may leave DSH itself running."""
+    family = [launcher, *launcher.children(recursive=True)]
+    for send in (psutil.Process.terminate, psutil.Process.kill):
+        for each in family:
+            with contextlib.suppress(psutil.Error):
+                send(each)
+        _, family = psutil.wait_procs(family, timeout=5)
 
 
 def run_headless(program: str, home: Home, cwd: str, task: str, beat: Heartbeat) -> None:
@@ -54,10 +71,8 @@ def run_headless(program: str, home: Home, cwd: str, task: str, beat: Heartbeat)
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     process.wait(_BEAT)
         finally:
-            process.terminate()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(5)
-            process.kill()
+            if process.poll() is None:
+                _end(psutil.Process(process.pid))
             process.wait()
         if process.returncode:
             raise ProgramError(f"DSH ended with status {process.returncode}: {_last_words(errors)}")
@@ -70,6 +85,7 @@ class _Listener:
         self.doing = "starting DSH"
         self.declined = 0
         self.greeted = False
+        self.stop_reason = "end_turn"
         self.stopping = False  # a prompt that is not sent yet must not be
 
     async def request_permission(self, **request: Any) -> Any:
@@ -87,7 +103,8 @@ async def _converse(connection: Any, listener: _Listener, session_id: str, cwd: 
     await connection.resume_session(session_id=session_id, cwd=cwd, mcp_servers=[])
     listener.doing = "the agent is thinking"
     if not listener.stopping:
-        await connection.prompt(session_id=session_id, prompt=[acp.schema.TextContentBlock(type="text", text=text)])
+        prompt = [acp.schema.TextContentBlock(type="text", text=text)]
+        listener.stop_reason = (await connection.prompt(session_id=session_id, prompt=prompt)).stop_reason
     await connection.close_session(session_id=session_id)
 
 
@@ -126,4 +143,7 @@ def prompt_session(program: str, home: Home, session_id: str, cwd: str, text: st
         except OSError, ValueError:
             hint = "" if listener.greeted else " (ACP needs 0.1.5 or later)"
             raise ProgramError(f"DSH ended before it answered{hint}: {_last_words(errors)}") from None
+    if listener.stop_reason != "end_turn":
+        why = _STOP_REASONS.get(listener.stop_reason, listener.stop_reason)
+        raise ProgramError(f"the turn ended before the agent was done: {why}")
     return listener.declined

@@ -13,11 +13,11 @@ from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.events import Kinds
 from dsh_tui.dsh.frames import LineReader, is_compressed, read_lines
 from dsh_tui.dsh.home import inode_of
-from dsh_tui.dsh.problems import note
+from dsh_tui.dsh.problems import Problem, note
 from dsh_tui.dsh.rows import ENVELOPE, Row, canonical, packed_members, parse_header
 from dsh_tui.dsh.skimming import skim
 
-_MOST_UNKNOWN_NAMES = 8
+_MOST_UNKNOWN_NAMES = 64
 _LATEST_HEADER = 4  # an editor may have left a blank line or a comment above it
 _CLOSING_BRACE = ord("}")
 _SKIP, _PACKED, _CHUNK, _SEED = object(), object(), object(), object()
@@ -189,18 +189,20 @@ class _Parser:
             unknown.append(text)
 
 
-def sift_rows(path: str, wanted: Kinds, probe: bytes) -> Iterator[Row]:
+def sift_rows(path: str, wanted: Kinds, probe: bytes, problems: list[Problem]) -> Iterator[Row]:
     """The rows that may hold `probe`, which is lower-case, with no check of order. For searching."""
     kinds = {name.encode(): kind for name, kind in vocabulary.KINDS.items() if kind in wanted}
     starts = tuple(b'{"type":"%b"' % name for name in kinds)
     may_be_escaped = not probe.isascii()
-    for lines in read_lines(path):
+    for lines in read_lines(path, problems):
         for line in [line for line in lines if line.startswith(starts) or line[:9] != b'{"type":"']:
             may_be_plain = not (may_be_escaped and line.isascii())
             if (may_be_plain and probe in line.lower()) or (may_be_escaped and b"\\u" in line):
                 try:
                     text = line if ENVELOPE.match(line) else canonical(line)
                 except Malformed:
+                    if line.strip() and not parse_header(line):
+                        note(problems, "bad-row", "a line is not an event")
                     continue
                 if (found := ENVELOPE.match(text)) and found[1] in kinds:
                     yield Row(kinds[found[1]], int(found[2]), int(found[3]), text)

@@ -1,11 +1,10 @@
 """DSH's key-value files: its workspaces, schedules and projection cache."""
 
-import os
+import contextlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 lazy import hashlib
-lazy import tempfile
 
 from msgspec import Raw, Struct
 
@@ -164,13 +163,38 @@ def shared_record_sizes(home: Home) -> dict[str, int]:
     return {session_id: len(record) for session_id, record in SharedCache(home).records.items()} if exists else {}
 
 
+def origin_of(record: bytes) -> tuple[str, int] | None:
+    """The working directory of a cache record's session, and when that was created."""
+    with contextlib.suppress(*_SHAPE_ERRORS):
+        document = codec.load(record)
+        identity = document.get("record", document)["identity"]
+        return str(identity["cwd"]), int(identity["createdAt"])
+    return None
+
+
 def id_digest(session_id: str) -> str:
     return hashlib.sha256(session_id.encode()).hexdigest()
 
 
-def spill_directories(session_ids: Iterable[str]) -> list[Path]:
-    """Where DSH put tool output that was too long for the log."""
-    names = {f"session-{id_digest(session_id)[:12]}" for session_id in session_ids}
-    roots = [root for root in Path(tempfile.gettempdir()).glob("dsh-spill-*") if not root.is_symlink()]
-    readable = [root for root in roots if os.access(root, os.R_OK | os.W_OK)]
-    return [Path(entry.path) for root in readable for entry in children(root) if entry.name in names]
+def _sidecars(home: Home) -> Iterator[tuple[Path, Json, Json, dict[str, str]]]:
+    """The files with a session's reminders and feedback: each with its document, table, and the id of each row."""
+    for path, name in ((schedule_file(home), "tasks"), (home.storages / "message_feedback.json", "sessions")):
+        try:
+            table = _table(document := _load(path), name)
+            owners = {key: row["sessionId"] if name == "tasks" else key for key, row in table.items()}
+        except _SHAPE_ERRORS as error:
+            raise Failure(f"DSH's {path.name} cannot be read ({describe(error)})") from None
+        yield path, document, table, owners
+
+
+def ids_in_sidecars(home: Home) -> set[str]:
+    return {owner for _, _, _, owners in _sidecars(home) for owner in owners.values()}
+
+
+def erase_from_sidecars(home: Home, session_ids: set[str]) -> None:
+    """Only while DSH is stopped."""
+    for path, document, table, owners in _sidecars(home) if session_ids else ():
+        if gone := [key for key, owner in owners.items() if owner in session_ids]:
+            for key in gone:
+                del table[key]
+            write_atomically(path, codec.dump(document))

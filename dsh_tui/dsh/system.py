@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -16,6 +17,8 @@ from dsh_tui.errors import Refused
 
 HAS_PROC = os.path.exists("/proc/locks")
 CAN_LOCK = sys.platform != "win32"
+
+_SHARED_FILE_SYSTEMS = re.compile(r"9p|v9fs|drvfs|nfs|cifs|smb|afpfs|virtiofs|vboxsf|prl_fs|fakeowner|ceph|fuse\.")
 
 
 def command_lines() -> Iterator[tuple[int, list[str]]]:
@@ -32,6 +35,30 @@ def open_files(pid: int) -> set[str]:
         return {file.path for file in psutil.Process(pid).open_files()}
     except psutil.Error:
         return set()
+
+
+def is_same_for(pid: int, path: str, ours: Path) -> bool:
+    """Whether a path, as that process sees it from inside its container, is this directory of ours."""
+    with contextlib.suppress(OSError):
+        return HAS_PROC and ours.samefile(f"/proc/{pid}/root{path}")
+    return False
+
+
+def _mount_of(path: str | Path) -> tuple[str, str]:
+    """The mount point, and the type of its file system."""
+    real = Path(os.path.realpath(path))
+    mounts = {each.mountpoint: each.fstype for each in psutil.disk_partitions(all=True)}
+    return next(((str(each), mounts[str(each)]) for each in (real, *real.parents) if str(each) in mounts), ("", ""))
+
+
+def is_shared(path: str) -> bool:
+    """Whether another system can write here, with locks that ours knows nothing of."""
+    return _SHARED_FILE_SYSTEMS.match(_mount_of(path)[1]) is not None
+
+
+def rename_scope(path: str | Path) -> tuple[int, str]:
+    """Equal for two places between which a file can be renamed. Two mounts of one disk are not such."""
+    return os.stat(path).st_dev, _mount_of(path)[0]
 
 
 def _kernel_locks() -> Iterator[tuple[int, int, int]]:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from dsh_tui.dsh import events as e
-from dsh_tui.dsh import streams
+from dsh_tui.dsh import sources, streams
 from dsh_tui.dsh.codec import ANY, Json, decode
 
 type Builder = Callable[[bytes], Any]
@@ -115,6 +115,21 @@ def _message(line: bytes) -> tuple[_MessageData, tuple[e.Block, ...], e.Surface]
     return data, blocks, "append" if operation == "append" else "replace" if operation else "none"
 
 
+def _withdrawn(line: bytes, source: str, blocks: tuple[e.Block, ...]) -> range | None:
+    """What a replacing message takes back."""
+    operation = decode(_decoder(Raw), line).surfaceOp
+    if not (isinstance(operation, dict) and sources.takes_back(source, e.text_of(blocks))):
+        return None
+    ends = [operation[key] for key in ("start", "end", "startSeq", "endSeq") if key in operation]
+    return range(min(ends), max(ends) + 1) if ends else None
+
+
+def _author(source: Json | None) -> str:
+    if not source:
+        return sources.PERSON
+    return sources.author(_text(source.get("plugin") or source.get("kind")), has_form="form" in source)
+
+
 def _answer_head(line: bytes) -> _AnswerData | None:
     """Most of an answer is its stream, or the seqs of its chunks. DSH writes those last, after the usage."""
     end = line.find(b"}", line.find(b',"usage":{')) + 1
@@ -134,7 +149,8 @@ def _answer(line: bytes) -> e.Answer:
 
 def reply(line: bytes) -> e.Reply:
     data, blocks, surface = _message(line)
-    return e.Reply(blocks, surface, streams.first_token(decode(ANY, item) for item in data.stream))
+    withdraws = _withdrawn(line, "model", blocks) if surface == "replace" else None
+    return e.Reply(blocks, surface, streams.first_token(decode(ANY, item) for item in data.stream), withdraws)
 
 
 def _attempt(line: bytes) -> e.Attempt:
@@ -154,9 +170,15 @@ def _fragment(line: bytes) -> e.Fragment:
 
 def _user_message(line: bytes) -> e.UserMessage:
     data, blocks, surface = _message(line)
-    source = data.source or (data.message or {}).get("source") or {"kind": "user"}
-    kind = _text(source.get("plugin") or source.get("kind"))
-    return e.UserMessage(blocks, surface, kind, _text(source.get("rpcId")))
+    source = data.source or (data.message or {}).get("source") or {}
+    author = _author(source)
+    withdraws = _withdrawn(line, author, blocks) if surface == "replace" else None
+    return e.UserMessage(blocks, surface, author, _text(source.get("rpcId")), withdraws)
+
+
+def _queue_change(data: Json) -> e.QueueChange:
+    inserted = [e.Queued(_author(each.get("source")), _blocks(each.get("content"))) for each in data["inserted"]]
+    return e.QueueChange(_text(data["target"]), int(data["start"]), int(data.get("removedCount", 0)), tuple(inserted))
 
 
 def _tool_result(line: bytes) -> e.ToolResult:
@@ -181,7 +203,8 @@ def _call(kind: type[e.ToolCall], id_key: str) -> Builder:
 def _turn_end(data: Json) -> e.TurnEnd:
     reason = data.get("reason") or {}
     error = reason.get("error") or {}
-    return e.TurnEnd(_text(reason.get("kind")), _text(error.get("code")), _text(error.get("message")))
+    status = error["status"] if isinstance(error.get("status"), int) else None
+    return e.TurnEnd(_text(reason.get("kind")), _text(error.get("code")), _text(error.get("message")), status)
 
 
 def _compaction(data: Json) -> e.Compaction:
@@ -217,6 +240,7 @@ BUILDERS: dict[type[e.Event], Builder] = {
     e.Compaction: _from_data(_compaction),
     e.RequestHeader: _request_header,
     e.Goal: _from_data(_goal),
+    e.QueueChange: _from_data(_queue_change),
     e.Delivered: _from_data(lambda data: e.Delivered(tuple(_text(file.get("path")) for file in data["files"]))),
     e.Cut: lambda line: e.Cut(),
     e.Reload: lambda line: e.Reload(),
@@ -260,6 +284,7 @@ KINDS: dict[str, type[e.Event]] = {
     "request/header": e.RequestHeader,
     "request/context": e.RequestContext,
     "subagent/descriptor": e.Descriptor,
+    "agent/inbox/spliced": e.QueueChange,
     "todo/write": e.Todos,
     "goal/change": e.Goal,
     "plan/mode": e.PlanMode,
@@ -271,7 +296,7 @@ KINDS: dict[str, type[e.Event]] = {
 BUILDERS |= {kind: _plain(kind) for kind in KINDS.values() if kind not in BUILDERS}
 
 # Types that DSH knows and that say nothing a monitor shows.
-_UNREAD_SINCE_FORMAT_0 = """agent-preset/selected agent/inbox/spliced approval/policy feedback/record hook/invoked
+_UNREAD_SINCE_FORMAT_0 = """agent-preset/selected approval/policy feedback/record hook/invoked
     hook/result model/selection permission/preset sandbox/mode schedule/change session/title-llm-request
     session-log-deepseek/delivery-accepted subagent/model-selection-policy team/member team/message/delivered
     team/message/queued team/task tool-workflow/agent-end tool-workflow/agent-start tool-workflow/run-end

@@ -1,6 +1,7 @@
 """The API of a running `dsh web`, at a URL that the user gave us. Its token appears in no message."""
 
 import http.client
+import ssl
 import urllib.error
 import urllib.request
 import uuid
@@ -41,6 +42,7 @@ class Web:
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise Unreachable("the URL for dsh web is not the one that it printed")
         self.origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        self._base = self.origin + parts.path.rstrip("/").removesuffix("/connect")  # `--public-url` can have a path
         self._signed_in = self._early = "token=" not in parts.query  # 0.1.0 has no sign-in, and spells calls otherwise
         no_proxy = urllib.request.ProxyHandler({})
         self._opener = urllib.request.build_opener(no_proxy, urllib.request.HTTPCookieProcessor(), _StayHere)
@@ -53,12 +55,23 @@ class Web:
             error.close()
             if error.code in (302, 303) and isinstance(request, str):
                 return b""
+            if self._early and error.code in (401, 403):
+                raise Unreachable(
+                    f"dsh web at {self.origin} answered {error.code}: the URL has no token; "
+                    "give all of the one that it printed, with its ?token="
+                ) from None
             if error.code == 404:
                 raise NoSuchCall(f"dsh web at {self.origin} does not have this call") from None
             stale = ": its token changes at each start, so paste the new URL" if error.code in (401, 403) else ""
             raise Unreachable(f"dsh web at {self.origin} answered {error.code}{stale}") from None
         except (OSError, http.client.HTTPException, ValueError) as error:
-            cause = getattr(getattr(error, "reason", error), "strerror", None) or type(error).__name__
+            reason = getattr(error, "reason", error)
+            if isinstance(reason, ssl.SSLCertVerificationError):
+                raise Unreachable(
+                    f"the certificate of dsh web at {self.origin} is not trusted ({reason.verify_message}); if it is "
+                    "your own, name its file in SSL_CERT_FILE, and use a host name that it was made for"
+                ) from None
+            cause = getattr(reason, "strerror", None) or type(error).__name__
             raise Unreachable(f"dsh web at {self.origin} cannot be reached ({cause})") from None
 
     def call(self, method: str, request: Json, request_id: str | None = None) -> Any:
@@ -69,7 +82,7 @@ class Web:
         payload = request if self._early else {"args": {"request": request}}
         body = {"type": "client-request", "rpcId": request_id or str(uuid.uuid4()), "method": name, "payload": payload}
         headers = {"Content-Type": "application/json"}
-        answer = self._open(urllib.request.Request(f"{self.origin}/api/{name}", codec.dump(body), headers))
+        answer = self._open(urllib.request.Request(f"{self._base}/api/{name}", codec.dump(body), headers))
         try:
             result = codec.load(answer)["result"]
             if result["ok"]:

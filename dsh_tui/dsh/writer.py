@@ -1,18 +1,47 @@
 """Write a log the way that DSH reads best: the header alone in its frame, then large frames of whole lines."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
+from typing import NamedTuple
 
 import zstandard
 
 _FRAME_BYTES = 8 << 20  # agents read the same files again, so a frame's size gains more than the level does
 _SMALL_FRAME_BYTES = 1 << 20
+_LEAST_FRAME_BYTES = 8 << 10
+_MOST_PARTS = 16
+_MOST_GROWTH = 1.095
 
 
-def _compress(text: bytes) -> bytes:
-    level = 9 if len(text) < _SMALL_FRAME_BYTES else 6  # which takes 30% less time and 4% more space
+class _Frame(NamedTuple):
+    text: bytes
+    compressed: bytes
+
+
+def _frame(text: bytes, level: int) -> _Frame:
     parameters = zstandard.ZstdCompressionParameters.from_level(level, window_log=23, hash_log=20, write_checksum=True)
-    return zstandard.ZstdCompressor(compression_params=parameters).compress(text)
+    return _Frame(text, zstandard.ZstdCompressor(compression_params=parameters).compress(text))
+
+
+def _halves(text: bytes) -> list[bytes]:
+    """Cut at the line end nearest the middle; nothing if that leaves a part too small."""
+    middle = len(text) // 2
+    cut = 1 + min(text.rfind(b"\n", 0, middle), text.find(b"\n", middle), key=lambda at: abs(at - middle))
+    return [text[:cut], text[cut:]] if min(cut, len(text) - cut) >= _LEAST_FRAME_BYTES else []
+
+
+def _compress(text: bytes) -> list[bytes]:
+    """One bad byte spoils a whole frame, so the largest is halved for as long as that costs under a tenth in size."""
+    frames = [_frame(text, 9 if len(text) < _SMALL_FRAME_BYTES else 6)]  # 6 takes 30% less time and 4% more space
+    spare = (_MOST_GROWTH - 1) * len(frames[0].compressed)
+    while len(frames) < _MOST_PARTS:
+        at = max(range(len(frames)), key=lambda at: len(frames[at].text))
+        parts = [_frame(half, 9) for half in _halves(frames[at].text)]
+        spare -= sum(len(part.compressed) for part in parts) - len(frames[at].compressed)
+        if not parts or spare < 0:
+            break
+        frames[at : at + 1] = parts
+    return [frame.compressed for frame in frames]
 
 
 def _batches(lines: Iterable[bytes]) -> Iterator[bytes]:
@@ -30,4 +59,4 @@ def _batches(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def encode_log(lines: Iterable[bytes], compressed: bool) -> Iterator[bytes]:
-    return map(_compress, _batches(lines)) if compressed else _batches(lines)
+    return chain.from_iterable(map(_compress, _batches(lines))) if compressed else _batches(lines)

@@ -2,13 +2,16 @@
 
 import os
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 from dsh_tui import units
 from dsh_tui.catalog.catalog import Catalog
+from dsh_tui.catalog.reading import read_queue
 from dsh_tui.catalog.session import Session
 from dsh_tui.dsh import program
+from dsh_tui.dsh.events import text_of
 from dsh_tui.dsh.home import Stamp, stamp_of
 from dsh_tui.dsh.program import Heartbeat
 from dsh_tui.dsh.web import Web
@@ -20,6 +23,7 @@ from dsh_tui.settings import Settings
 from dsh_tui.text import plural
 
 SPENDS_TOKENS = "This sends a prompt to the session, which spends tokens: the model reads its whole context again."
+QUEUE_RUNS_FIRST = "These prompts wait in DSH's queue. The agent would carry them out first, unattended:"
 UNATTENDED = "A headless DSH works unattended until it is done: it edits files, runs commands and spends tokens."
 
 _POLL = 0.2
@@ -82,10 +86,25 @@ def _stamp(path: Path) -> Stamp | None:
     return stamp_of(path) if path.is_file() else None
 
 
+def queued_prompts(session: Session) -> list[str]:
+    """What DSH would run before it came to ours."""
+    return [text_of(each.blocks) or "[an image or a file]" for each in read_queue(session.files.log)]
+
+
 def write_by_agent(
-    catalog: Catalog, settings: Settings, session: Session, path: Path, beat: Heartbeat, mask: bool = True
+    catalog: Catalog,
+    settings: Settings,
+    session: Session,
+    path: Path,
+    beat: Heartbeat,
+    *,
+    accepted: Collection[str] = (),
+    mask: bool = True,
 ) -> Written:
+    """`accepted` are the queued prompts that the user has seen, and agreed to have run."""
     route, text = route_for(catalog, settings, session), prompts.request(path)
+    if not set(queued_prompts(session)).issubset(accepted):
+        raise Refused("DSH's queue has a prompt that you were not shown, and it would run first")
     turn = WebTurn(catalog, Web(settings.web_url), session) if route == "web" else None
     beat, declined, before = _with_deadline(beat, settings.timeout), 0, _stamp(path)
     kept = output.keep_earlier(path)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from dsh_tui.catalog.session import Session
+from dsh_tui.dsh.home import Skipped
 from dsh_tui.handoff import secrets
 from dsh_tui.handoff.material import Material
 from dsh_tui.handoff.quoting import SHORTENED, Quoter
@@ -15,9 +16,10 @@ _ROOMS = (4, 2, 1)  # long texts are quoted as generously as the size allows
 # The order in which sections give way when the file is still too long, each down to so many items.
 _CUTS = (
     ("read", 10), ("commands", 5), ("failures", 3), ("findings", 5), ("changed", 40), ("instructions", 25),
-    ("read", 0), ("commands", 2), ("findings", 1), ("instructions", 8), ("todos", 25), ("changed", 15),
+    ("read", 0), ("commands", 2), ("findings", 1), ("later", 1), ("queued", 8), ("instructions", 8),
+    ("todos", 25), ("changed", 15),
     ("commands", 0), ("failures", 1), ("instructions", 3), ("findings", 0), ("todos", 8), ("instructions", 1),
-    ("failures", 0), ("changed", 0), ("todos", 0),
+    ("failures", 0), ("changed", 0), ("todos", 0), ("later", 0), ("queued", 1),
 )  # fmt: skip
 
 
@@ -26,12 +28,14 @@ class Handoff(NamedTuple):
     masked: int
     left_out: list[str]
     directory: str | None  # where the session last worked
+    skipped: list[Skipped]
 
 
 class _Draft:
     def __init__(self, session: Session, material: Material, quoter: Quoter, room: int) -> None:
         wording = Wording(session, material, quoter, room)
         self._opening, self.sections = wording.opening(), wording.sections()
+        self._withdrawn, self._skipped = material.withdrawn_prompts, session.left_out(material.problems)
         self._id, self._directory, self._masks = quoter.span(session.id, 100), material.directory, quoter.masks
 
     def render(self) -> Handoff:
@@ -40,6 +44,8 @@ class _Draft:
         left_out = [
             plural(each.total - len(each.items), each.noun) for each in sections if each.total > len(each.items)
         ]
+        if self._withdrawn:
+            left_out.append(f"{plural(self._withdrawn, 'prompt')} that the user withdrew")
         if shortened := body.count(SHORTENED):
             left_out.append(f"the middle of {plural(shortened, 'long text')}")
         closing = [f"- {each}" for each in (*left_out, "earlier answers, reasoning, tool output and repeats")]
@@ -47,7 +53,8 @@ class _Draft:
         if masked:
             closing.append(f"- {secrets.describe(masked)}, masked")
         closing.append(f"\n`dsh-tui export` with the id {self._id} prints the whole conversation.")
-        return Handoff("\n".join([body, "", "## Left out", "", *closing, ""]), masked, left_out, self._directory)
+        text = "\n".join([body, "", "## Left out", "", *closing, ""])
+        return Handoff(text, masked, left_out, self._directory, self._skipped)
 
 
 def _fits(handoff: Handoff) -> bool:

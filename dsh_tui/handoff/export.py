@@ -8,10 +8,12 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.dsh import codec
 from dsh_tui.dsh.events import ToolCall
 from dsh_tui.dsh.frames import read_lines
+from dsh_tui.dsh.home import Skipped
+from dsh_tui.dsh.problems import Problem
 from dsh_tui.handoff import markdown, secrets
 from dsh_tui.projection.calls import arguments_of
 from dsh_tui.projection.transcript import Entry
-from dsh_tui.text import inert_json
+from dsh_tui.text import inert_json, plural
 
 
 def format_for(file_name: str) -> str:
@@ -34,14 +36,23 @@ class Export:
     def __init__(self, session: Session, format_name: str, mask: bool = True) -> None:
         self._session, self._format, self._mask = session, format_name, mask
         self.masked = self.dropped = 0
+        self._problems: list[Problem] = []
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        reasons = [each.reason for each in self._session.left_out(self._problems)]
+        if self.dropped:
+            reasons.append(f"left out {plural(self.dropped, 'line')} of the log, not being JSON")
+        return [Skipped(self._session.files.log, "; ".join(reasons), self._session.id)] if reasons else []
 
     def __iter__(self) -> Iterator[bytes]:
         self.masked = self.dropped = 0
+        self._problems = []
         return self._rows() if self._format == "jsonl" else (f"{part}\n\n".encode() for part in self._markdown())
 
     def _rows(self) -> Iterator[bytes]:
         """The log's own rows, except that `jq` would stop at a lone surrogate or at a row that is not JSON."""
-        for lines in read_lines(self._session.files.log):
+        for lines in read_lines(self._session.files.log, self._problems):
             for line in filter(bytes.strip, lines):
                 try:
                     yield inert_json(codec.well_formed(line))
@@ -75,9 +86,11 @@ class Export:
         lines += [f"- Problem: {markdown.span(self._safe(problem.message))}" for problem in session.problems]
         yield f"# {markdown.span(self._safe(session.title))}"
         yield "\n".join([*lines, f"- Created: {units.local(session.header.created)}"])
-        for entry in read_entries(session.files.log):
+        for entry in read_entries(session.files.log, self._problems):
             yield self._heading(entry)
             if entry.text:
                 yield markdown.block(self._safe(_readable(entry) if entry.role == "call" else entry.text))
+        for each in self.skipped:
+            yield f"Incomplete: {markdown.span(each.reason)}"
         if self.masked:
             yield f"Masked: {secrets.describe(self.masked)}."

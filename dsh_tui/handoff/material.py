@@ -5,17 +5,19 @@ from collections.abc import Hashable
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
+from dsh_tui.catalog.reading import sound_rows
 from dsh_tui.dsh import events as e
-from dsh_tui.dsh import reader
-from dsh_tui.dsh.cursor import Cursor
+from dsh_tui.dsh import reader, sources
+from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.rows import Row
 from dsh_tui.handoff import prompts
-from dsh_tui.projection import transcript
-from dsh_tui.projection.calls import arguments_of, subject_of
+from dsh_tui.handoff.small_talk import is_small_talk
+from dsh_tui.projection import queue, transcript
+from dsh_tui.projection.calls import arguments_of, subject_of, trouble_of
 
-_READS = transcript.READS | {e.TurnStart, e.Todos, e.Goal, e.PlanMode, e.Delivered, e.DirectoryChange, e.Cut}
+_READS = transcript.READS | queue.READS | {e.TurnStart, e.Todos, e.Goal, e.PlanMode, e.Delivered, e.DirectoryChange}
+_WITHDRAWABLE = frozenset({*transcript.SPOKEN, e.Todos})
 _LONGEST_TEXT = 100_000  # far more than is ever quoted, so that masking sees every key whole
-_EXIT_CODE = re.compile(r"\[exit code: (-?[1-9]\d*)\]\s*$")
 _SUBAGENT_ID = re.compile(r"subagent ([\w-]{8,100})")
 _LINE_NUMBER = re.compile(r"^\d+: ?", re.MULTILINE)
 _FROM_SUBAGENTS = ("subagent-settled", "subagent-report", "agent-message")
@@ -71,6 +73,12 @@ def _bounded(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT // 2]}\n{text[-_LONGEST_TEXT // 2 :]}"
 
 
+def _withdrawals(log: str) -> list[range]:
+    """The seqs that a rewind took back. Its marker comes after them, so they are looked for first."""
+    messages = (row.content() for row in reader.sift_rows(log, transcript.SPOKEN, b'"replace"', []))
+    return [message.withdraws for message in messages if message and message.withdraws]
+
+
 class Material:
     def __init__(self, log: str, header: e.Header) -> None:
         self._is_subagent = header.subagent
@@ -80,10 +88,12 @@ class Material:
         self._forget_requests()
         self.summary: Said | None = None
         self.answer: Said | None = None
+        self.later_answers = Latest[Said](3)  # to what woke the agent after that: a notice, a subagent or a goal
+        self._is_prompted = True  # whether the user's last prompt still lacks its answer
         self.remark: Said | None = None  # said after the last answer, on the way to another
         self.goal: e.Goal | None = None
         self.plan: Said | None = None
-        self.plan_approved = self.planning = False
+        self.plan_approved = self.planning = self._plan_may_be_approved = False
         self.todos: tuple[int, tuple[e.Todo, ...]] = 0, ()
         self.changed, self.read = Latest[str](200), Latest[str](40)
         self.commands, self.failures = Latest[Deed](15), Latest[Deed](6)
@@ -92,9 +102,13 @@ class Material:
         self._subagents: dict[str, str] = {}
         self.open_calls: dict[str, e.ToolCall] = {}
         self.last_deed: Deed | None = None
-        for rows in reader.read_rows(log, Cursor(), _READS):
-            for row in rows:
-                self._take(row)
+        self.queue = queue.Queue()
+        self.withdrawn_prompts = 0
+        self.problems: list[Problem] = []
+        self._withdrawn = _withdrawals(log)
+        for row in sound_rows(log, _READS, self.problems):
+            self.queue.take(row)
+            self._take(row)
 
     def _forget_requests(self) -> None:
         self.task: Said | None = None
@@ -106,7 +120,14 @@ class Material:
         return Said(self.turn, _bounded(text), about)
 
     def _take(self, row: Row) -> None:
+        is_withdrawn = any(row.seq in seqs for seqs in self._withdrawn)
         match event := row.content():
+            case e.UserMessage(source=sources.PERSON) if is_withdrawn:
+                self.withdrawn_prompts += 1
+            case _ if is_withdrawn and row.kind in _WITHDRAWABLE:  # what its tools did stays done
+                pass
+            case e.UserMessage(source=sources.PERSON, withdraws=range()):  # a prompt that was edited
+                self._hear(event.source, e.text_of(event.blocks))
             case e.Message(surface="replace"):
                 pass
             case e.TurnStart():
@@ -123,11 +144,13 @@ class Material:
                 if any(block.kind == "tool-call" for block in event.blocks):
                     self.remark = self._said(text)
                 else:
-                    self.answer, self.remark = self._said(text), None
+                    self._conclude(self._said(text))
+            case e.ToolCall(name="exit_plan_mode" | "ask_user_question") if is_withdrawn:
+                pass
             case e.ToolCall():
                 self.open_calls[event.call_id] = event
                 if event.name == "exit_plan_mode" and isinstance(plan := arguments_of(event).get("plan"), str):
-                    self.plan, self.plan_approved = self._said(plan), False
+                    self.plan, self.plan_approved, self._plan_may_be_approved = self._said(plan), False, True
             case e.ToolResult(made_up=False) if call := self.open_calls.pop(event.call_id, None):
                 self._finish(call, event)
             case e.Todos():
@@ -136,6 +159,7 @@ class Material:
                 self.goal = event if event.objective else None
             case e.PlanMode():
                 self.planning = event.active
+                self.plan_approved |= self._plan_may_be_approved and not event.active
             case e.Delivered():
                 for path in event.paths:
                     self._touch(path, changed=True)
@@ -145,14 +169,22 @@ class Material:
                 self._forget_requests()
                 self.open_calls = {}
 
+    def _conclude(self, said: Said) -> None:
+        if self._is_prompted:
+            self.answer, self.later_answers = said, Latest[Said](3)
+        else:
+            self.later_answers.add(hash(said.text), said)
+        self.remark, self._is_prompted = None, False
+
     def _hear(self, source: str, text: str) -> None:
         from_parent = self._is_subagent and source in ("coordinator", "agent-message")
-        if source == "user" and prompts.is_request(text):
+        if source == sources.PERSON and prompts.is_request(text):
             self._is_our_turn = True
-        elif source in ("user", "user-question-reply") or from_parent:
-            self._is_our_turn = False
+        elif source in (sources.PERSON, "user-question-reply") or from_parent:
+            self._is_our_turn = self._plan_may_be_approved = False
+            self._is_prompted = True
             self.unfinished_since = self.unfinished_since or self.turn
-            if self.task is None:
+            if self.task is None or is_small_talk(self.task.text):
                 self.task = self._said(text)
             else:
                 self.instructions.add(hash(text), self._said(text))
@@ -163,8 +195,7 @@ class Material:
 
     def _finish(self, call: e.ToolCall, result: e.ToolResult) -> None:
         output = e.text_of(result.blocks)
-        status = _EXIT_CODE.search(output[-40:])
-        outcome = "failed" if result.failed else f"exit code {status[1]}" if status else ""
+        outcome = "failed" if result.failed else trouble_of(output)
         self.last_deed = deed = Deed(self.turn, call.name, _bounded(subject_of(call)), outcome, _bounded(output))
         key = deed.tool, deed.subject
         if call.name in _SHELLS:
@@ -178,6 +209,8 @@ class Material:
             self.failures.discard(key)  # it has been put right
         if not result.failed:
             self._learn(call, deed)
+        elif call.name == "exit_plan_mode":
+            self.plan_approved = self._plan_may_be_approved = False
 
     def _learn(self, call: e.ToolCall, deed: Deed) -> None:
         arguments = arguments_of(call)
@@ -190,8 +223,10 @@ class Material:
                 name = PureWindowsPath(path).name
                 if self.task and not self.earlier_handoff and prompts.continues_from(self.task.text, name):
                     self.earlier_handoff = self._said(_LINE_NUMBER.sub("", deed.output))
-            case "exit_plan_mode":
-                self.plan_approved = True
+            case "exit_plan_mode":  # a review that was dismissed is no error; only leaving plan mode confirms approval
+                self._plan_may_be_approved = "dismissed" not in deed.output
+                says_so = deed.output.startswith("Plan approved")
+                self.plan_approved = says_so or (self.plan_approved and self._plan_may_be_approved)
             case "ask_user_question":
                 text = f"The agent asked: {call.arguments}\nThe user answered: {deed.output}"
                 self.instructions.add(hash(text), self._said(text))

@@ -9,12 +9,16 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from dsh_tui.dsh.home import Home, encode_id
+from dsh_tui.dsh.home import Home, Skipped, encode_id
 from dsh_tui.errors import Failure, Refused
 from dsh_tui.files import open_private
 from dsh_tui.handoff import secrets
 
 HANDOFF_NAME = "HANDOFF.md"
+
+
+class NoPlace(Failure):
+    """The user has to name a file."""
 
 
 def destination(home: Home, directory: str | None, output: str | None, name: str = HANDOFF_NAME) -> Path:
@@ -25,11 +29,11 @@ def destination(home: Home, directory: str | None, output: str | None, name: str
         path = Path(directory, name)
     else:
         why = f"its working directory, {directory}, does not exist here" if directory else "it has no working directory"
-        raise Failure(f"there is no place for {name}: {why}; name a file with --output")
+        raise NoPlace(f"there is no place for {name}: {why}")
     if not path.parent.is_dir():
         raise Failure(f"the directory {path.parent} does not exist")
     if path.is_dir():
-        raise Failure(f"{path} is a directory; name a file with --output")
+        raise Failure(f"{path} is a directory; name another file")
     if path.parent.resolve().is_relative_to(home.sessions.resolve()):
         raise Refused("a file inside DSH's sessions directory can stop DSH from starting; choose another place")
     return path
@@ -77,5 +81,6 @@ def file_notes(kept: Path | None, masked: int) -> list[str]:
     return [*notes, f"Masked {secrets.describe(masked)}."] if masked else notes
 
 
-def written_note(path: Path, kept: Path | None, masked: int) -> str:
-    return " ".join([f"Wrote {path}.", *file_notes(kept, masked)])
+def written_note(path: Path, kept: Path | None, masked: int, skipped: Iterable[Skipped] = ()) -> str:
+    losses = [f"It is incomplete: {each.reason}." for each in skipped]
+    return " ".join([f"Wrote {path}.", *losses, *file_notes(kept, masked)])

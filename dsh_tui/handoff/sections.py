@@ -4,7 +4,10 @@ from msgspec import Struct
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
+from dsh_tui.dsh.events import text_of
+from dsh_tui.dsh.sources import PERSON
 from dsh_tui.handoff.material import Deed, Latest, Material, Said
+from dsh_tui.handoff.prompts import is_request
 from dsh_tui.handoff.quoting import Quoter
 from dsh_tui.projection.calls import subject_of
 from dsh_tui.projection.state import StateName
@@ -64,7 +67,8 @@ class Wording:
         ]
         if directory:
             lines.append(f"- Working directory {self._span(directory, 300)}")
-        damage = [each.message for each in session.problems if each.is_damage]
+        damage = [each.reason for each in session.left_out(self._material.problems)]
+        damage += [each.message for each in session.problems if each.is_damage and not each.is_loss]
         if damage:
             lines.append(f"- Its log is damaged, so parts may be missing: {self._span('; '.join(damage))}")
         return "\n".join(lines)
@@ -75,7 +79,9 @@ class Wording:
             "task": self._task(),
             "instructions": self._instructions(),
             "stop": Section("Where the work stopped", self._stop()),
+            "queued": self._queued(),
             "answer": Section("The last answer", self._said(material.answer, 2500)),
+            "later": self._later_answers(),
             "summary": Section(
                 "The latest compaction summary", self._said(material.summary, 7000, "The work up to turn")
             ),
@@ -108,17 +114,32 @@ class Wording:
         lead = "Their rules still hold, but do not redo them: the next section says where to pick up."
         return Section("Later instructions", items, self._material.instructions.total, "earlier instruction", lead)
 
+    def _queued(self) -> Section:
+        prompts = [each for each in self._material.queue.prompts() if each.source == PERSON]
+        texts = [text for each in prompts if not is_request(text := text_of(each.blocks) or "[an image or a file]")]
+        lead = "The user sent these, but the agent never took them up. They hold as the instructions above do."
+        items = [self._block(text, 1000) for text in texts[-50:]]
+        return Section("Prompts that were still waiting", items, len(texts), "waiting prompt", lead)
+
+    def _later_answers(self) -> Section:
+        answers = self._material.later_answers
+        items = [item for each in answers.items for item in self._said(each, 2000)]
+        return Section("What it said after that, unprompted by the user", items, answers.total, "later answer")
+
     def _ending(self) -> str:
         state, turn = self._session.state, self._material.turn
+        repeats = self._session.summary.ending and self._session.summary.ending.repeats
+        stuck = "each request fails in the same way" if repeats else "its context no longer fits the model"
         reason = self._span(state.reason, 300)
         return {
             StateName.IDLE: f"Turn {turn} finished.",
             StateName.CLOSED: f"Turn {turn} finished.",
-            StateName.STUCK: f"The session is stuck in turn {turn}: its context no longer fits the model ({reason}).",
+            StateName.STUCK: f"The session is stuck in turn {turn}: {stuck} ({reason}).",
             StateName.ERRORED: f"Turn {turn} ended in an error: {reason}.",
             StateName.STOPPED: f"Turn {turn} was stopped before it finished ({reason}).",
             StateName.CRASHED: f"DSH ended in the middle of turn {turn}.",
             StateName.WAITING: f"Turn {turn} was waiting for its user, about {reason}.",
+            StateName.DAMAGED: "No turn could be read.",
             StateName.BLANK: "No turn was started.",
         }.get(state.name, "The session was still working when this was written, and may have done more since.")
 

@@ -12,6 +12,7 @@ from dsh_tui.projection import summary
 from dsh_tui.projection.context import block_price
 from dsh_tui.projection.health import health_of
 from dsh_tui.projection.spending import CacheBreak
+from dsh_tui.projection.state import QUESTIONS
 from dsh_tui.units import MINUTE, age
 
 READS = summary.READS | {e.Fragment}
@@ -79,7 +80,7 @@ class Report(Struct, frozen=True):
 class _Call(Struct, gc=False):
     tool: ToolUse
     time: int
-    waited: int = 0  # for an approval, which is not the tool's doing
+    waited: int = 0  # for the user, which is not the tool's doing
 
 
 class Detail:
@@ -144,12 +145,19 @@ class Detail:
             self._open.retries += 1
 
     def _asked(self, event: e.ApprovalAsked, row: Row) -> None:
-        self._approvals[event.id] = event.call_id, row.time
+        of_that_tool = (call_id for call_id, call in self._calls.items() if call.tool.name == event.tool_name)
+        self._approvals[event.id] = event.call_id or next(of_that_tool, None), row.time
 
     def _decided(self, event: e.ApprovalDecided, row: Row) -> None:
         call_id, asked = self._approvals.pop(event.id, (None, 0))
-        if call_id and (call := self._calls.get(call_id)):
-            call.waited += max(0, row.time - asked)
+        if call_id:
+            self._wait(call_id, max(0, row.time - asked))
+
+    def _wait(self, call_id: str, span: int) -> None:
+        """A call from code mode holds up the one that it is nested in, with whose id its own begins."""
+        for open_id, call in self._calls.items():
+            if call_id == open_id or call_id.startswith(f"{open_id}:"):
+                call.waited += span
 
     def _compaction(self, event: e.Compaction, row: Row) -> None:
         self._turns_at_compactions.append(len(self._turns))
@@ -226,7 +234,9 @@ class Detail:
         if not isinstance(event, e.NestedResult):
             self._latency.tool_ms += took
             call.tool.tokens += sum(map(block_price, event.blocks))
-        if not event.made_up:
+        if call.tool.name in QUESTIONS:
+            self._wait(event.call_id, took)
+        elif not event.made_up:
             call.tool.ms += max(0, took - call.waited)
         call.tool.errors += event.failed
         if self._open:

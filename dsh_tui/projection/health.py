@@ -19,6 +19,15 @@ class Health(Struct, frozen=True, gc=False):
     def tier(self) -> str:
         return tier_of(self.score)
 
+    def whole_deductions(self) -> list[int]:
+        """Context, compactions and cache, rounded so that they add up to what the score lacks."""
+        exact = [self.context, self.compactions, self.cache]
+        whole = [int(points) for points in exact]
+        nearest_first = sorted(range(len(exact)), key=lambda at: whole[at] - exact[at])
+        for at in nearest_first[: 100 - self.score - sum(whole)]:
+            whole[at] += 1
+        return whole
+
 
 def tier_of(score: int) -> str:
     for lowest, name in TIERS:
@@ -31,14 +40,14 @@ def _clamp(share: float) -> float:
     return 0.0 if share < 0 else 1.0 if share > 1 else share
 
 
-def assess(used: int, window: int | None, compactions: int, cache_hit: float) -> Health:
+def assess(used: int, window: int | None, compactions: int, cache_hit: float | None) -> Health:
     context = 40 * _clamp((used / window - 0.3) / 0.7) if window else 0.0
     compacted = 30 * min(compactions, 5) / 5
-    cache = 30 * _clamp((1 - cache_hit) / 0.5)
+    cache = 0.0 if cache_hit is None else 30 * _clamp((1 - cache_hit) / 0.5)
     half_up = 0.5 + 1e-9  # an exact half can come out a hair low in floating point
     return Health(int(100 - context - compacted - cache + half_up), context, compacted, cache)
 
 
 def health_of(summary: Summary) -> Health | None:
-    used, cache_hit = summary.context.used, summary.spending.agent.cache_hit
-    return None if used is None or cache_hit is None else assess(used, summary.window, summary.compactions, cache_hit)
+    used = summary.context.used
+    return None if used is None else assess(used, summary.window, summary.compactions, summary.spending.warm_cache_hit)

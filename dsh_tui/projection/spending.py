@@ -81,11 +81,22 @@ class _Counted(Struct, array_like=True, gc=False):
     bucket: Bucket | None  # None once it turned out to be inherited
     answered: bool
 
+    def is_same_report(self, other: _Counted) -> bool:
+        return (self.turn, self.step, self.tokens) == (other.turn, other.step, other.tokens)
+
 
 class Spending(Struct, array_like=True, gc=False):
     own: dict[Bucket, Tokens] = {}
     agent: Tokens = field(default_factory=Tokens)  # over the whole log, without compaction
     recent: list[_Counted] = []  # samples that a later report of the same request would replace
+    first: _Counted | None = None  # the conversation's first request
+
+    @property
+    def warm_cache_hit(self) -> float | None:
+        """Without the first request, which had nothing to hit."""
+        first = self.first.tokens if self.first else Tokens()
+        prompt = self.agent.prompt - first.prompt
+        return (self.agent.cache_read - first.cache_read) / prompt if prompt else None
 
     def sample(self, turn: int, step: int, usage: Usage, bucket: Bucket, answered: bool) -> None:
         """Format 0 reports each request twice, and not always as neighbours."""
@@ -101,6 +112,8 @@ class Spending(Struct, array_like=True, gc=False):
         kept.append(_Counted(turn, step, tokens, bucket, answered))
         self.recent = kept if len(kept) <= _MOST_OPEN_SAMPLES else kept[1:]
         if not is_counted:
+            if self.first is None and tokens.prompt:
+                self.first = _Counted(turn, step, tokens, bucket=None, answered=True)
             self.agent.add(tokens)
             self.charge(bucket, tokens)
 
@@ -112,6 +125,8 @@ class Spending(Struct, array_like=True, gc=False):
 
     def _take_back(self, counted: _Counted) -> None:
         self.agent.add(counted.tokens, -1)
+        if self.first and self.first.is_same_report(counted):
+            self.first = None
         if counted.bucket:
             self.charge(counted.bucket, counted.tokens, -1)
             if self.own[counted.bucket] == Tokens():

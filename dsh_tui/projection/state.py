@@ -16,6 +16,7 @@ class StateName(StrEnum):
     COMPACTING = auto()
     STUCK = auto()
     CRASHED = auto()
+    DAMAGED = auto()
     ERRORED = auto()
     IDLE = auto()
     STOPPED = auto()
@@ -26,7 +27,7 @@ class StateName(StrEnum):
 WORKING = frozenset({StateName.RUNNING, StateName.RETRYING, StateName.COMPACTING})
 LIVE = WORKING | {StateName.WAITING}
 
-_QUESTIONS = ("ask_user_question", "exit_plan_mode")
+QUESTIONS = ("ask_user_question", "exit_plan_mode")
 _STOPS = ("aborted", "interrupted", "blocked", "max-tokens")
 
 
@@ -42,7 +43,7 @@ def _busy(summary: Summary) -> State:
     for approval in pending.approvals.values():
         return State(StateName.WAITING, "approval", approval.name, approval.since)
     for call in pending.calls.values():
-        if call.name in _QUESTIONS:
+        if call.name in QUESTIONS:
             return State(StateName.WAITING, "question", call.name, call.since)
     if pending.retry:
         return State(StateName.RETRYING, "", pending.retry.name, pending.retry.since)
@@ -53,14 +54,14 @@ def _busy(summary: Summary) -> State:
     return State(StateName.RUNNING, "thinking", since=pending.since)
 
 
-def state_of(summary: Summary, loaded: bool) -> State:
+def state_of(summary: Summary, loaded: bool, read_whole: bool = True) -> State:
     if summary.turn_since is not None:
         return _busy(summary) if loaded else State(StateName.CRASHED, since=summary.last_active)
     if loaded and summary.compacting_since is not None:
         return State(StateName.COMPACTING, since=summary.compacting_since)
     ending = summary.ending
     if ending is None:
-        return State(StateName.BLANK)
+        return State(StateName.BLANK if read_whole else StateName.DAMAGED)
     if ending.outcome == "error":
         return State(StateName.STUCK if ending.stuck else StateName.ERRORED, "", ending.message, ending.time)
     if ending.outcome in _STOPS:

@@ -6,8 +6,10 @@ from typing import Any
 from msgspec import Struct, field
 
 from dsh_tui.dsh import events as e
+from dsh_tui.dsh.sources import PERSON
 from dsh_tui.projection import context, pending
 from dsh_tui.projection.context import Context
+from dsh_tui.projection.failures import OVERFLOW, FailureRun
 from dsh_tui.projection.pending import Pending
 from dsh_tui.projection.spending import SLOT, Bucket, Spending, tokens_of
 lazy from dsh_tui.dsh.rows import Row
@@ -32,6 +34,7 @@ class Ending(Struct, frozen=True, array_like=True, gc=False):
     stuck: bool
     time: int
     took: int
+    repeats: int = 0  # how many turns running failed like this, if that is why it is stuck
 
 
 class Summary(Struct, array_like=True, gc=False):
@@ -56,6 +59,7 @@ class Summary(Struct, array_like=True, gc=False):
     spending: Spending = field(default_factory=Spending)
     context: Context = field(default_factory=Context)
     pending: Pending = field(default_factory=Pending)
+    failures: FailureRun = field(default_factory=FailureRun)
 
     def feed(self, rows: list[Row]) -> None:
         handler_of = _HANDLERS.get
@@ -77,7 +81,7 @@ class Summary(Struct, array_like=True, gc=False):
 
     def _look_for_handoff(self, rows: list[Row]) -> None:
         for row in rows:
-            if row.kind is e.UserMessage and (message := row.event()) and message.source == "user":
+            if row.kind is e.UserMessage and (message := row.event()) and message.source == PERSON:
                 _, marked, rest = e.text_of(message.blocks).partition(HANDOFF_MARK)
                 self.continues = rest.strip().removesuffix(".")[:_LONGEST_TEXT] if marked else ""
                 return
@@ -88,6 +92,7 @@ class Summary(Struct, array_like=True, gc=False):
             self.spending.sample(event.turn, event.step, event.usage, bucket, False)
 
     def _answer(self, event: e.Answer, time: int) -> None:
+        self.failures.turns = 0
         if event.usage:
             self.spending.sample(event.turn, event.step, event.usage, self.bucket_of(event, time), True)
         if not self.model:
@@ -106,9 +111,12 @@ class Summary(Struct, array_like=True, gc=False):
         self.spending.new_attempt(event.turn)
 
     def _turn_end(self, event: e.TurnEnd, time: int) -> None:
-        stuck = event.outcome == "error" and (event.code == "CONTEXT_WINDOW_EXCEEDED" or self.compaction_failed)
+        self.failures.take(event)
+        overflows = event.code == OVERFLOW or self.compaction_failed
+        stuck = event.outcome == "error" and (overflows or self.failures.is_hopeless)
+        repeats = self.failures.turns if stuck and not overflows else 0
         took = 0 if self.turn_since is None else max(0, time - self.turn_since)
-        self.ending = Ending(event.outcome, (event.message or event.code)[:_LONGEST_TEXT], stuck, time, took)
+        self.ending = Ending(event.outcome, (event.message or event.code)[:_LONGEST_TEXT], stuck, time, took, repeats)
         self.turn_since = self.compacting_since = None
 
     def _compaction_start(self, event: e.CompactionStart, time: int) -> None:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from dsh_tui.dsh import events as e
+from dsh_tui.dsh import sources
 from dsh_tui.dsh.rows import Row
 from dsh_tui.projection.calls import subject_of
 
@@ -38,9 +39,19 @@ def _visible(blocks: tuple[e.Block, ...]) -> str:
     return "\n".join(parts)
 
 
+def _withdrawal(row: Row, author: str) -> Entry:
+    return Entry(row.seq, row.time, "context", "The messages before this one were withdrawn, as by a rewind.", author)
+
+
 def entries_of(row: Row) -> list[Entry]:
     event, seq, time = row.content(), row.seq, row.time
     match event:
+        case e.UserMessage(source=sources.PERSON, withdraws=range()):
+            return [_withdrawal(row, "the user"), Entry(seq, time, "prompt", _visible(event.blocks))]
+        case e.UserMessage(withdraws=range()):
+            return [_withdrawal(row, event.source)]
+        case e.Reply(withdraws=range()):
+            return [_withdrawal(row, "a plugin")]
         case e.Message(surface="replace"):  # a pruned copy, or a compaction's checkpoint
             return []
         case e.Reply():
@@ -51,7 +62,7 @@ def entries_of(row: Row) -> list[Entry]:
             return [Entry(seq, time, "call", event.arguments, event.name, subject_of(event)[:200], event.call_id)]
         case e.ToolResult():
             return [Entry(seq, time, "result", _visible(event.blocks), call_id=event.call_id, failed=event.failed)]
-        case e.UserMessage(source="user"):
+        case e.UserMessage(source=sources.PERSON):
             return [Entry(seq, time, "prompt", _visible(event.blocks))]
         case e.Message():
             source = event.source if isinstance(event, e.UserMessage) else "system"

@@ -1,6 +1,6 @@
 """The user's settings."""
 
-from dsh_tui.settings.editing import presentable, save, shown
+from dsh_tui.settings.editing import Edit, edit, presentable, reading_of, shown
 from dsh_tui.settings.file import SettingsFile, default_path, load, read_toml, written
 from dsh_tui.settings.schema import (
     DEFAULTS,
@@ -22,19 +22,21 @@ __all__ = [
     "URL_VARIABLE",
     "BadSettings",
     "Check",
+    "Edit",
     "Price",
     "Setting",
     "Settings",
     "SettingsFile",
     "as_toml",
     "default_path",
+    "edit",
     "find",
     "load",
     "parse",
     "parse_prices",
     "presentable",
     "read_toml",
-    "save",
+    "reading_of",
     "shown",
     "written",
 ]

@@ -2,13 +2,15 @@
 
 import contextlib
 from pathlib import Path
+from typing import NamedTuple
 lazy import tomllib
 
 lazy import tomlkit
 
+from dsh_tui import units
 from dsh_tui.files import write_atomically
 from dsh_tui.settings.file import written
-from dsh_tui.settings.schema import SETTINGS, BadSettings, Check, find, parse
+from dsh_tui.settings.schema import SETTINGS, BadSettings, Check, Settings, find, parse
 from dsh_tui.text import HIDDEN, without_token
 
 
@@ -36,13 +38,35 @@ def _typed_value(key: str, typed: str) -> object:
     return typed
 
 
-def save(path: Path, key: str, typed: str | None, check: Check, dry_run: bool = False) -> str:
-    """Set one value, or reset it with None, which also takes out a misspelt key. Returns the full key."""
+class Edit(NamedTuple):
+    """One setting's change, checked and ready to be written."""
+
+    path: Path
+    key: str  # in full
+    content: str | None  # None if the file stays as it is
+    result: Settings | None  # None while the file has another fault
+
+    def write(self) -> None:
+        if self.content is not None:
+            write_atomically(self.path.resolve(), self.content.encode())  # through a link to the user's dotfiles
+
+
+def _in_force(values: dict[str, object], check: Check) -> Settings | None:
+    try:
+        check(settings := parse(values))
+    except BadSettings:
+        return None
+    return settings
+
+
+def edit(path: Path, key: str, typed: str | None, check: Check) -> Edit:
+    """Set one value, or reset it with None, which also takes out a misspelt key."""
     before = written(path)
     if not key.startswith("keys.") and not (typed is None and key in before):
         key = find(key).key
+    after = {other: value for other, value in before.items() if other != key}
     if typed is None and key not in before:
-        return key
+        return Edit(path, key, None, _in_force(after, check))
     section, _, name = key.partition(".")
     document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
     if typed is None:
@@ -52,10 +76,15 @@ def save(path: Path, key: str, typed: str | None, check: Check, dry_run: bool = 
             f"{section} must be a section, [{section}]; take it out with `dsh-tui config {section} --reset`"
         )
     else:
-        value = _typed_value(key, typed)
+        after[key] = value = _typed_value(key, typed)
         rivals = {other: keys for other, keys in before.items() if other.startswith("keys.") and section == "keys"}
         check(parse(rivals | {key: value}))  # a fault elsewhere must not stand in the way of mending this one
         document.setdefault(section, tomlkit.table())[name] = value
-    if not dry_run:
-        write_atomically(path.resolve(), tomlkit.dumps(document).encode())  # through a link to the user's dotfiles
-    return key
+    return Edit(path, key, tomlkit.dumps(document), _in_force(after, check))
+
+
+def reading_of(key: str, settings: Settings) -> str | None:
+    """A duration in words, since "6m" can be typed for six months."""
+    setting = SETTINGS.get(key)
+    value = getattr(settings, setting.name) if setting and isinstance(setting.default, str) else None
+    return units.spelt_out(value) if isinstance(value, int) else None

@@ -76,7 +76,7 @@ _IDLE = values.span_or_never("0s")
 SETTINGS = {
     setting.key: setting
     for setting in (
-        Setting("cleanup.auto", False, values.switch, "Apply the rules while the app is open; `watch` always does"),
+        Setting("cleanup.auto", False, values.switch, "Apply the rules while the app or `watch` runs"),
         Setting("cleanup.dry_run", False, values.switch, "Automatic cleanup only logs what it would do"),
         Setting("cleanup.one_shot_idle", "3m", _IDLE, "Archive a finished one-shot subagent after this long"),
         Setting("cleanup.subagent_idle", "7d", _IDLE, "Archive any other subagent after this long"),
@@ -84,7 +84,7 @@ SETTINGS = {
         Setting("cleanup.max_sessions", 400, values.cap, "Archive the oldest beyond this many; 0 for no cap"),
         Setting("cleanup.reconcile_every", "60m", values.span_or_never("1s"), "The full scan for what events missed"),
         Setting(
-            "cleanup.archive_retention", "never", values.span_or_never("1s"), "Delete what was archived this long ago"
+            "cleanup.archive_retention", "never", values.span_or_never("1d"), "Delete what was archived this long ago"
         ),
         Setting("cleanup.live_window", "2m", values.span("0s"), "No rule or vacuum takes a log written this recently"),
         Setting(
@@ -107,7 +107,7 @@ SETTINGS = {
         Setting("cost.holidays", [], values.dates, "More Chinese public holidays, which are off-peak"),
         Setting("cost.prices", [], values.parse_prices, "Your own prices, which come before ours"),
         Setting("dsh.url", "", values.url, f"The URL that `dsh web` printed; {URL_VARIABLE} comes first", secret=True),
-        Setting("dsh.program", "dsh", values.words, "The DSH program, for a handoff by the agent"),
+        Setting("dsh.program", "dsh", values.words, "What starts DSH: a name, a path, or a command such as npx"),
         Setting("dsh.timeout", "10m", values.span("1s"), "How long the agent may take to write a handoff"),
     )
 }

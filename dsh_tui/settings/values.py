@@ -27,9 +27,13 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
     peak: _Rate = 1  # what DeepSeek's peak hours multiply it by
 
 
-def _word(value: object) -> str:
+def _narrowed(value: object) -> str:
     """A Chinese keyboard types digits and letters at full width."""
-    return unicodedata.normalize("NFKC", str(value)).strip().lower()
+    return unicodedata.normalize("NFKC", str(value)).strip()
+
+
+def _word(value: object) -> str:
+    return _narrowed(value).lower()
 
 
 def switch(value: object) -> bool:
@@ -56,8 +60,8 @@ def key_names(value: object) -> str:
 
 def span(least: str) -> Callable[[object], int]:
     def parse(value: object) -> int:
-        if (span := units.parse_duration(_word(value))) < units.parse_duration(least):
-            raise ValueError(f'at least "{least}"')
+        if (span := units.parse_duration(_narrowed(value))) < units.parse_duration(least):
+            raise ValueError(f'at least "{least}" (yours reads as {units.spelt_out(span)})')
         return span
 
     return parse

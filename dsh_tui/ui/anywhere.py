@@ -37,11 +37,7 @@ class Anywhere:
         self._app.tell(f"Theme: {name}", seconds=1)
 
     def do_auto(self) -> None:
-        if self._model.settings.current.auto:
-            self._app.set_setting("cleanup.auto", "false")
-            self._app.tell("Automatic cleanup is off.")
-        else:
-            self._app.changes.turn_on_auto()
+        self._app.set_setting("cleanup.auto", str(not self._model.settings.current.auto))
 
     def do_undo(self) -> None:
         self._app.changes.undo()

@@ -36,6 +36,7 @@ from dsh_tui.ui.views.sessions import ListView
 lazy from dsh_tui.cleanup.plan import Outcome
 lazy from dsh_tui.ui.changes import Changes
 
+_OF_A_HANDOFF = ("edit", "agent", "reopen")
 _ASCII_ONLY = AsciiOnly()
 _QUIET_TICK = 20 * units.SECOND  # with nothing working, only ages move, and by whole minutes
 _REST = 8  # after showing a snapshot, the screen is left to the keys for this many times as long
@@ -128,6 +129,7 @@ class DshApp(LeanApp):
         if name != self.view_name:
             self._trail = [*self._trail, self.view_name][-9:] if come_back else []
             self._enter(name)
+            self.view.opened()
         return self.view
 
     def _enter(self, name: str) -> None:
@@ -274,7 +276,14 @@ class DshApp(LeanApp):
 
     def set_setting(self, key: str, typed: str | None) -> None:
         path = self.model.settings.path
-        settings.save(path, key, typed, partial(check_appearance, settings_path=path))
+        edit = settings.edit(path, key, typed, partial(check_appearance, settings_path=path))
+        if edit.result and (edit.key.startswith("cleanup.") or self.model.settings.error):
+            self.changes.set_rule(edit, typed)
+        else:
+            self.save_setting(edit)
+
+    def save_setting(self, edit: settings.Edit) -> None:
+        edit.write()
         self.model.settings.reload()
         self.catch_up()
 
@@ -303,7 +312,8 @@ class DshApp(LeanApp):
         elif handler := self._handler(action):
             self._attempt(handler)
         elif ACTIONS[action].changes:
-            self.tell(f"There is nothing to {ACTIONS[action].label} here.")
+            first = f" First open the handoff: {self.how_to('handoff')}." if action in _OF_A_HANDOFF else ""
+            self.tell(f"“{ACTIONS[action].help}” does not apply here.{first}")
         self.redraw()
 
     async def on_event(self, event: events.Event) -> None:

@@ -11,7 +11,6 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Input, Static
 
-from dsh_tui import units
 from dsh_tui.display import figures
 from dsh_tui.display.actions import ACTIONS
 from dsh_tui.display.lines import Line, dotted, fit, gauge, spread, width_of, wrap
@@ -35,8 +34,9 @@ class TopBar(Canvas):
 
     def _stats(self, width: int) -> tuple[Line, Line]:
         """The figures that fit the first line, and those left for the second."""
-        stats = self.host.model.snapshot.stats
-        spans = [*figures.activity(stats), *((text, "muted") for text in figures.holdings(stats))]
+        model = self.host.model
+        holdings = figures.holdings(model.snapshot.stats, model.backup_bytes)
+        spans = [*figures.activity(model.snapshot.stats), *((text, "muted") for text in holdings)]
         fitting = next((n for n in range(len(spans), 2, -1) if width_of(dotted(spans[:n])) + 2 <= width), 2)
         return dotted(spans[:fitting]), spans[fitting:]
 
@@ -56,14 +56,14 @@ class TopBar(Canvas):
             return [("read-only", "fair")]
         status = model.auto_status
         notes = [(f"{plural(model.pending, 'edit')} pending", "fair")] * bool(model.pending)
-        notes += [(f"backups {units.size(model.backup_bytes)}", "fair")] * bool(model.backup_bytes)
         return [*notes, (f"auto: {status}", {"on": "good", "off": "muted"}.get(status, "fair"))]
 
     def draw(self, width: int, height: int) -> list[Line]:
         (stats, overflow), tabs = self._stats(width), [(" ", ""), *self._tabs()]
         right = overflow + self._mode() + [("demo", "second")] * (self.host.model.demo and width < _NAMED_FROM)
         while right and width_of(tabs + dotted(right)) + 2 > width:
-            del right[0]
+            del right[len(overflow) - 1 if overflow else 0]  # the figures stand in order of importance
+            overflow = overflow[:-1]
         lines = [with_role(self._first_line(stats, width), "raised"), spread(tabs, [*dotted(right), (" ", "")], width)]
         return lines + [fit(line, width) for line in self._trouble(width)]
 

@@ -4,15 +4,16 @@ import queue
 from collections.abc import Callable
 from functools import partial
 
-from dsh_tui import units
+from dsh_tui import settings, units
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup import locks, manual, rules
+from dsh_tui.cleanup import locks, manual
+from dsh_tui.cleanup.forecast import Forecast, cleans, forecast
 from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.plan import IRREVERSIBLE, Outcome, Plan
+from dsh_tui.cleanup.plan import Outcome, Plan, rehearse
 from dsh_tui.display import outcomes
+from dsh_tui.display.appearance import check_appearance
 from dsh_tui.display.lines import Line, spread, width_of, wrap
 from dsh_tui.errors import Cancelled, Failure
-from dsh_tui.files import tree_size
 from dsh_tui.text import one_line, plural, shorten
 from dsh_tui.ui.dialog import Question
 from dsh_tui.ui.model import Job
@@ -21,7 +22,7 @@ lazy from dsh_tui.cleanup.doctor import Finding
 lazy from dsh_tui.cleanup.mending import Fix
 lazy from dsh_tui.cleanup.repair import plan_repair
 lazy from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
-lazy from dsh_tui.cleanup.vacuum import plan_vacuum
+lazy from dsh_tui.cleanup.vacuuming import NoRoom, planned_vacuum
 lazy from dsh_tui.ui.app import DshApp
 
 _MOST_NAMED = 300
@@ -31,9 +32,9 @@ def plan_lines(plan: Plan, preview: Outcome, width: int) -> list[Line]:
     lines = wrap(
         f"{outcomes.verb(plan.action).capitalize()} {outcomes.amount(plan.action, preview.done)}.", width, "bold"
     )
-    if plan.action in IRREVERSIBLE:
+    if plan.for_good:
         lines += wrap("There is no way back.", width, "bad")
-    if plan.action in ("vacuum", "repair"):
+    elif plan.action in ("vacuum", "repair"):
         lines += wrap("The originals are kept as backups until you purge them.", width, "muted")
     for note in preview.notes:
         lines += wrap(note, width, "fair")
@@ -51,6 +52,14 @@ def plan_lines(plan: Plan, preview: Outcome, width: int) -> list[Line]:
         lines += wrap(f"Stays: {shorten(skip.title or skip.id, 40)}: {skip.reason}", width, "muted")
     more = max(0, len(named) - _MOST_NAMED) + max(0, len(plan.skipped) - _MOST_NAMED)
     return lines + [[(f"and {more:,} more", "muted")]] * bool(more)
+
+
+def forecast_lines(found: Forecast, width: int) -> list[Line]:
+    lines = [line for sentence in outcomes.forecast_sentences(found) for line in wrap(sentence, width, "bold")]
+    for plan in (found.delete, found.archive) if found.cleans_more else ():
+        if plan.items:
+            lines += [[], *plan_lines(plan, rehearse(plan), width)]
+    return lines
 
 
 class Changes:
@@ -73,17 +82,15 @@ class Changes:
 
     def execute(self, job: Job, plan: Plan, confirm: bool) -> Outcome:
         preview, verb = self._executor.preview(plan), outcomes.verb(plan.action).capitalize()
-        for_good = plan.action in IRREVERSIBLE
+        for_good = plan.for_good
         if plan.items and (confirm or for_good or any(item.warning for item in plan.items)):
             content = partial(plan_lines, plan, preview)
             self.ask(job, Question(verb + " for good" * for_good + "?", content, {"y": verb}, for_good))
         outcome = self._executor.run(plan, "key", job.progress(verb))
         if confirm:  # the question has said these
             outcome.notes = [note for note in outcome.notes if note not in preview.notes]
-        if outcome.done and plan.action == "vacuum":
-            outcome.notes.append(
-                outcomes.backups_note(tree_size(self._executor.store.backups), self._app.how_to("purge"))
-            )
+        if outcome.done and plan.action == "vacuum" and (size := self._executor.store.backup_bytes()):
+            outcome.notes.append(outcomes.backups_note(size, self._app.how_to("purge")))
         job.post(partial(self._report, outcome, plan.undoes is not None))
         return outcome
 
@@ -94,7 +101,7 @@ class Changes:
         passed_over = outcome.refusals or ([] if outcome.done else outcome.skipped)
         lines = [f"{shorten(each.title or each.id, 30)}: {each.reason}." for each in passed_over[:3]]
         lines += [f"And {len(passed_over) - 3:,} more."] * (len(passed_over) > 3)
-        if outcome.done and outcome.action not in IRREVERSIBLE and not undoing:
+        if outcome.done and not outcome.for_good and not undoing:
             lines.insert(0, f"{outcomes.sentence(outcome)} To undo, {self._app.how_to('undo')}.")
         elif outcome.done or not lines:
             lines.insert(0, outcomes.sentence(outcome))
@@ -127,21 +134,33 @@ class Changes:
     def run(self, plan: Plan) -> None:
         self._start("plan", lambda job, guards: self.execute(job, plan, confirm=True))
 
-    def turn_on_auto(self) -> None:
-        """If the rules would act at once, the user sees on what first."""
+    def set_rule(self, edit: settings.Edit, typed: str | None) -> None:
+        """The user first sees what a setting lets automatic cleanup do."""
+        file = self._model.settings
+        before, after = None if file.error else file.current, edit.result
 
-        def turn_on() -> None:
-            self._app.set_setting("cleanup.auto", "true")
-            self._app.tell(f"Automatic cleanup is on. To see or undo its runs, {self._app.how_to('log')}.")
+        def save() -> None:
+            check = partial(check_appearance, settings_path=file.path)
+            self._app.save_setting(settings.edit(file.path, edit.key, typed, check))  # the file may have changed since
+            if edit.key == "cleanup.auto":
+                on = f"on. To see or undo its runs, {self._app.how_to('log')}"
+                self._app.tell(f"Automatic cleanup is {on if file.current.auto else 'off'}.")
+            elif reading := settings.reading_of(edit.key, file.current):
+                self._app.tell(f"{edit.key} is now {reading}.")
 
-        def work(job: Job, guards: Guards) -> None:
-            plan = rules.plan_prune(guards)
-            if plan.items and not guards.settings.dry_run:
-                content = partial(plan_lines, plan, self._executor.preview(plan))
-                self.ask(job, Question("Turn on automatic cleanup? It begins with this", content, {"y": "Turn on"}))
-            job.post(turn_on)
+        def work(job: Job, guards: Guards, after: settings.Settings) -> None:
+            found = forecast(guards.snapshot, before, after, guards.now)
+            if found.needs_consent:
+                turns_on = found.cleans_more and not cleans(before)
+                title = "Turn on automatic cleanup?" if turns_on else f"Change {edit.key}?"
+                choices = {"y": "Turn on" if turns_on else "Change"}
+                self.ask(job, Question(title, partial(forecast_lines, found), choices, found.deletes_more))
+            job.post(save)
 
-        self._start("auto", work)
+        if after and (after.auto or after.auto_vacuum):
+            self._start("auto", partial(work, after=after))
+        else:
+            save()
 
     def pin(self, shown: list[Session]) -> None:
         def work(job: Job, guards: Guards, sessions: list[Session]) -> None:
@@ -171,10 +190,19 @@ class Changes:
         self._on("restore", shown, work)
 
     def _vacuum(self, job: Job, guards: Guards, sessions: list[Session], named: bool = True) -> None:
-        self._executor.check_records(guards.snapshot)
-        with locks.scratch(self._executor.store, waiting=job.progress("Waiting")) as scratch:
-            plan = plan_vacuum(self._model.catalog, guards, sessions, named, scratch, job.progress("Folding"))
-            self.execute(job, plan, confirm=True)
+        def attempt(without_backup: bool) -> None:
+            progress = job.progress("Folding")
+            with planned_vacuum(
+                self._executor, sessions, named=named, trigger="key", progress=progress, without_backup=without_backup
+            ) as plan:
+                self.execute(job, plan, confirm=True)
+
+        try:
+            attempt(without_backup=False)
+        except NoRoom:
+            text = "The disk has no room for the new logs beside their originals. Without backups, one log's is enough."
+            self.ask(job, Question("The disk is full", partial(wrap, text), {"y": "Plan it without backups"}))
+            attempt(without_backup=True)
 
     def vacuum(self, shown: list[Session]) -> None:
         self._on("vacuum", shown, self._vacuum)

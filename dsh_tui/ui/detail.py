@@ -11,7 +11,6 @@ from dsh_tui.display.lines import Line
 from dsh_tui.errors import Cancelled, describe
 from dsh_tui.projection.detail import Step
 from dsh_tui.projection.state import LIVE
-from dsh_tui.projection.transcript import Entry
 from dsh_tui.ui import pages
 from dsh_tui.ui.bodies import Body, Page, Table, notice
 from dsh_tui.ui.canvas import Panel, span_at, tab_line
@@ -35,7 +34,7 @@ class Detail(Panel):
         self._error, self._ticks = "", 0
         self._charts: list[Chart] = []
         self._arrival: Callable[[], None] | None = None  # what to do once the log has been read
-        self._matches: list[int] = []
+        self._found: set[tuple[int, int, str]] = set()
         self._follower = Latest(model, "detail", rest=_FOLLOW_EVERY)
         self._finder, self._unfolder = Latest(model, "find"), Latest(model, "unfold")
         self._plotter = Plotter(model, lambda: app.glyphs, self.redraw)
@@ -69,8 +68,8 @@ class Detail(Panel):
         if self.body is not self.reader or not self.session:
             return []
         if self.reader.pattern:
-            passed = sum(at <= self.reader.index for at in self._matches)
-            return [(f"{passed} of {len(self._matches):,} matching entries", "fair")]
+            matches = self._matches
+            return [(f"{sum(at <= self.reader.index for at in matches)} of {len(matches):,} matching entries", "fair")]
         return [("following", "accent")] if self.reader.following and self.session.state.name in LIVE else []
 
     def _why_empty(self) -> str:
@@ -129,7 +128,7 @@ class Detail(Panel):
         earlier, self.session = self.session, session
         if another := (session and session.files.log) != (earlier and earlier.files.log):
             self._reading = self._reading_of(session.files.log) if session else None
-            self._view, self._error, self._arrival, self._matches = None, "", None, []
+            self._view, self._error, self._arrival, self._found = None, "", None, set()
             # The charts stay for the moment that the new ones take, which spares the terminal a blank in between.
             self._steps.show([], follow=False)
             self.reader.reset()
@@ -182,39 +181,52 @@ class Detail(Panel):
         if entries:
             self.reader.go_to(next(later, len(entries) - 1))
 
+    @property
+    def _matches(self) -> list[int]:
+        """Where the entries that were found stand now, since a repair or a vacuum can change the log under us."""
+        entries = enumerate(self.reader.entries) if self._found else ()
+        return [index for index, entry in entries if (entry.seq, entry.time, entry.role) in self._found]
+
     def find(self, query: search.Query, start: search.Match | None = None) -> None:
         """It searches the log itself, since the transcript holds only the start of long texts."""
-        self.body, self.reader.pattern, source = self.reader, query.pattern(), self._reading
+        query.pattern()
+        self.body, source, session = self.reader, self._reading, self.session
+
+        def look(session: Session) -> list[search.Match]:
+            def give_up_if_left(done: int, total: int) -> None:
+                if source is not self._reading or self._model.stop.is_set():
+                    raise Cancelled
+
+            return [match for found in search.search([session], query, give_up_if_left) for match in found.matches]
 
         def arrive(matches: list[search.Match]) -> None:
-            places = {(each.seq, each.time, each.role) for each in matches}
-            keys = [(entry.seq, entry.time, entry.role) for entry in self.reader.entries]
-            self._matches = [index for index, key in enumerate(keys) if key in places]
-            wanted = [index for index in self._matches if start and keys[index] == (start.seq, start.time, start.role)]
-            onward = [index for index in self._matches if index >= self.reader.index and not self.reader.following]
-            if self._matches:
-                self._go_to_match((wanted or onward or self._matches[-1:])[0])
+            self._found = {(each.seq, each.time, each.role) for each in matches}
+            self.reader.pattern = search.as_literals(query, matches)
+            indices, entries = self._matches, self.reader.entries
+            wanted = [at for at in indices if start and (entries[at].seq, entries[at].role) == (start.seq, start.role)]
+            onward = [at for at in indices if at >= self.reader.index and not self.reader.following]
+            if indices:
+                self._go_to_match((wanted or onward or indices[-1:])[0])
             self.host.redraw()
 
         def deliver(matches: list[search.Match]) -> None:
             if source is self._reading:
                 self._when_read(partial(arrive, matches))
 
-        if source:
-            self._finder.request(partial(search.matches_in, query, source.log), deliver)
+        if session:
+            self._finder.request(partial(look, session), deliver)
 
     def _go_to_match(self, index: int) -> None:
-        entry = self.reader.entries[index]
         self.reader.go_to(index)
-        self._unfold(entry, partial(self.reader.go_to, index))
+        self._unfold(index, self.reader.go_to)
 
-    def _unfold(self, entry: Entry, then: Callable[[], None] = lambda: None) -> None:
-        source = self._reading
+    def _unfold(self, index: int, then: Callable[[int], None]) -> None:
+        source, entry = self._reading, self.reader.entries[index]
 
         def deliver(text: str) -> None:
-            if source is self._reading:
+            if source is self._reading and self.reader.entries[index : index + 1] == [entry]:
                 self.reader.unfold(entry, text)
-                then()
+                then(index)
                 self.redraw()
 
         if entry.cut_lines and source:
@@ -223,14 +235,14 @@ class Detail(Panel):
             deliver(entry.text)
 
     def _step_match(self, step: int) -> None:
-        if self._matches and self.body is self.reader:
-            beyond = [index for index in self._matches[::step] if (index - self.reader.index) * step > 0]
-            self._go_to_match((beyond or self._matches[::step])[0])
+        if (matches := self._matches[::step]) and self.body is self.reader:
+            beyond = [index for index in matches if (index - self.reader.index) * step > 0]
+            self._go_to_match((beyond or matches)[0])
 
     def hints(self) -> dict[str, str]:
         if self.body is self.reader:
             return {"open": "unfold", "filter": "find"} | (
-                {"next_match": "next"} if self._matches else {"bottom": "follow"}
+                {"next_match": "next"} if self._found else {"bottom": "follow"}
             )
         return {"open": "go to step"} if self.body is self._steps else {}
 
@@ -242,7 +254,7 @@ class Detail(Panel):
             if self.reader.is_unfolded(entry):
                 self.reader.unfold(entry, None)
             else:
-                self._unfold(entry)
+                self._unfold(self.reader.index, self.reader.bring_into_view)
 
     def do_filter(self) -> None:
         def done(text: str | None) -> None:
@@ -258,5 +270,5 @@ class Detail(Panel):
         self._step_match(-1)
 
     def stop_finding(self) -> bool:
-        found, self.reader.pattern, self._matches = self.reader.pattern, None, []
+        found, self.reader.pattern, self._found = self.reader.pattern, None, set()
         return found is not None and self.body is self.reader

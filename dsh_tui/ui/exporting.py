@@ -23,7 +23,7 @@ def export(app: DshApp, session: Session) -> None:
                 yield part
 
         kept = output.write(path, parts())
-        job.post(partial(app.tell, output.written_note(path, kept, content.masked)))
+        job.post(partial(app.tell, output.written_note(path, kept, content.masked, content.skipped)))
 
     def chosen(name: str | None) -> None:
         if name and name.strip():

@@ -11,6 +11,8 @@ from pathlib import Path
 lazy import shutil
 lazy import tempfile
 
+lazy import tomlkit
+
 from dsh_tui import settings, units
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.dsh import system
@@ -67,17 +69,13 @@ def _demo_model(settings_path: Path, read_only: bool) -> Iterator[Model]:
         Demo(root := Path(name).resolve() / "home", units.now()) as demo,
     ):
         own = root.with_name("config.toml")
-        values: dict[str, object] = {}
         with contextlib.suppress(Failure, OSError):
-            values |= {
-                key: value
-                for key, value in settings.written(settings_path).items()
-                if key.startswith(("display.", "keys."))
-            }
+            if settings_path.exists():
+                sections = settings.read_toml(settings_path)
+                own.write_text(
+                    tomlkit.dumps({name: sections[name] for name in ("display", "keys") if name in sections})
+                )
             shutil.copytree(settings_path.with_name("themes"), root.with_name("themes"))
-        for key, value in values.items():
-            with contextlib.suppress(Failure):
-                settings.save(own, key, str(value), lambda chosen: None)
         model = Model(Catalog(locate(str(root)), root.with_name("cache")), own, read_only, demo=True)
         model.companions.append(partial(demo.run, model.stop))
         yield model

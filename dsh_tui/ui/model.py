@@ -16,7 +16,6 @@ from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.display.actions import Keymap
 from dsh_tui.display.appearance import check_appearance
 from dsh_tui.errors import Cancelled, Failure, describe
-from dsh_tui.files import tree_size
 from dsh_tui.settings import SettingsFile
 lazy from dsh_tui.cleanup.caretaker import Caretaker
 lazy from dsh_tui.cleanup.executor import Executor
@@ -126,7 +125,7 @@ class Model:
 
     def _take_care(self) -> None:
         if not self.stop.wait(_FIRST_PAINT_SECONDS):
-            self._caretaker = Caretaker(self.executor, False, self._report)
+            self._caretaker = Caretaker(self.executor, self._report)
             self._caretaker.run(self.stop)
 
     def close(self) -> None:
@@ -193,8 +192,7 @@ class Model:
 
     def _take_stock(self) -> None:
         self._count_pending()
-        with contextlib.suppress(OSError):
-            self.backup_bytes = tree_size(self.catalog.store.backups)
+        self.backup_bytes = self.catalog.store.backup_bytes()
 
     def _journal_size(self) -> int:
         """It changes with every change to the home, by any instance."""
@@ -205,7 +203,7 @@ class Model:
 
     def _tick(self) -> None:
         snapshot, settings = self.catalog.snapshot, self.settings
-        if self._caretaker and (journal := self._journal_size()) != self._stocked_at:
+        if (self._caretaker or self.read_only) and (journal := self._journal_size()) != self._stocked_at:
             self._stocked_at = journal
             self._take_stock()
         elif self.pending:
@@ -217,6 +215,7 @@ class Model:
             self.auto_status,
             self.pending,
             self.backup_bytes,
+            self._stocked_at,
         )
         if standing != self._standing:
             self._standing = standing

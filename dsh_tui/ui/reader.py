@@ -65,6 +65,12 @@ class Reader(Body):
         self._cursor = index, (matching or [at for at, text in enumerate(texts) if text] or [0])[0]
         self._top, self.following = self._walk(self._cursor, -min(3, self.height // 4)), False
 
+    def bring_into_view(self, index: int) -> None:
+        """As much of the entry as fits, from its start."""
+        start, end = (index, 0), (index, len(self._lines_of(index)) - 1)
+        self._top = min(start, max(self._top, self._walk(end, 1 - self.height)))
+        self._cursor = start
+
     def _lines_of(self, index: int) -> list[Line]:
         entry = self.entries[index]
         if entry not in self._wrapped:

@@ -19,14 +19,14 @@ def test_archive_restore_and_undo(home, app_on):
 
     async def journey(user):
         await user.press("a")
-        await user.see("Archived 2 sessions", "To undo, press u", "0 active · 2 archived")
+        await user.see("Archived 2 sessions", "To undo, press u", "0 in DSH, 0 B · 2 archived")
         await user.press("4")
         await user.see("Parent", "by hand")
         await user.press("r")
         await user.see("Restored 2 sessions")
         assert files_of(home.sessions) == before
         await user.press("u")
-        await user.see("0 active · 2 archived")
+        await user.see("0 in DSH, 0 B · 2 archived")
         await user.press("5")
         await user.see("undone", "undoes entry 2")
 
@@ -150,7 +150,7 @@ def test_automatic_mode_is_one_key_and_its_batch_is_undone_from_the_log(home, ap
 
     async def journey(user):
         await user.press("A")
-        await user.see("It begins with this", "Title of stale")
+        await user.see("Turn on automatic cleanup?", "Title of stale")
         await user.answer("y")
         await user.see("auto: on", "Automatic cleanup: Archived 1 session")
         await user.press("u")
@@ -263,7 +263,7 @@ def test_a_restore_offers_the_subagents_that_went_earlier(home, app_on, answer, 
         await user.press("4", "r")
         await user.see("1 subagent of it went to the archive earlier")
         await user.answer(answer)
-        await user.see(f"{len(back)} active")
+        await user.see(f"{len(back)} in DSH")
         await user.finish()
 
     app_on(journey)

@@ -1,5 +1,4 @@
 import math
-import sys
 
 import pytest
 
@@ -159,9 +158,50 @@ def test_a_chart_fills_its_space_whatever_the_values(values, glyphs):
 
 def test_the_app_works_without_plotext(home, app_on, monkeypatch):
     worked(home)
-    monkeypatch.setitem(sys.modules, "plotext", None)
+
+    class Missing:
+        def __getattr__(self, name):
+            raise ImportError("plotext")
+
+    monkeypatch.setattr("dsh_tui.ui.charts.plotext", Missing())
 
     async def journey(user):
         await user.see("Charts need plotext", "Total 53,370")
+
+    app_on(journey, WIDE)
+
+
+def test_matches_are_stepped_through_and_the_detail_can_be_zoomed_and_paged(home, app_on):
+    worked(home, turns=40)
+
+    async def journey(user):
+        await user.press("tab", "z")
+        await user.lose_sight_of("by activity")
+        await user.press("t", "g")
+        await user.see("Prompt 1 ")
+        await user.press("pagedown", "pagedown")
+        await user.lose_sight_of("Prompt 1 ")
+        await user.press("pageup", "pageup")
+        await user.see("Prompt 1 ")
+        await user.press("/", *"make", "enter")
+        await user.see("1 of 40 matching")
+        await user.press("n", "n", "N")
+        await user.see("2 of 40 matching")
+        await user.press("z")
+        await user.see("by activity")
+
+    app_on(journey, WIDE)
+
+
+def test_search_can_mind_case_and_usage_can_chart_cost_over_another_period(home, app_on):
+    worked(home)
+
+    async def journey(user):
+        await user.press("f", *"prompt", "enter")
+        await user.see("4 hits")
+        await user.press("C")
+        await user.see("case-sensitive", "Nothing was found")
+        await user.press("2", "c", "w", "w", "w")
+        await user.see("Cost · the beginning to today")
 
     app_on(journey, WIDE)

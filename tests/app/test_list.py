@@ -1,3 +1,5 @@
+import os
+
 from dsh_tui.demo.writer import Call, usage
 from dsh_tui.units import DAY, HOUR
 
@@ -57,20 +59,35 @@ def test_filter_narrows_as_it_is_typed_and_esc_clears_it(home, app_on):
     app_on(journey)
 
 
-def test_every_column_sorts_in_both_directions(home, app_on):
-    three(home)
-    titles = "Oldest work", "Middle work", "Newest work"
+def test_every_column_sorts_in_both_directions(home, app_on, hold):
+    def session(title, age, cwd, model, prompt, cached, window, filler=0):
+        writer = home.writer(title, age, cwd=cwd)
+        writer.model, writer.window = model, window
+        writer.title(f"{title} work")
+        for _ in range(2):
+            writer.exchange(os.urandom(filler).hex(), "Done", usage(prompt - cached, cached, 0))
+        return writer
+
+    session("Apple", 2 * DAY, "/c", "my-own-model", 5000, 5000, 7000, filler=3000)
+    hold(session("Berry", 3 * DAY, "/a", "deepseek-flash", 90_000, 0, 1_000_000))
+    failed = session("Cherry", DAY, "/b", "deepseek-v4-flash", 20_000, 19_900, 50_000, filler=900)
+    failed.start_turn("Go")
+    failed.end_turn("error", "SERVER")
+    orders = {
+        "state": "CBA", "title": "ABC", "project": "BCA", "model": "BCA", "health": "BAC", "ctx": "ACB",
+        "tokens": "BCA", "cost": "BCA", "size": "ACB", "age": "CAB", "activity": "CAB",
+    }  # fmt: skip
 
     async def journey(user):
-        assert user.order_of(*titles) == ["Newest work", "Middle work", "Oldest work"]
-        for column in ("state", "title", "project", "model", "health", "ctx", "tokens"):
+        def order():
+            return "".join(title[0] for title in user.order_of("Apple work", "Berry work", "Cherry work"))
+
+        for column, expected in orders.items():
             await user.press("s")
-            await user.see(f"by {column}", column.capitalize() + ("↓" if column in ("ctx", "tokens") else "↑"))
-        assert user.order_of(*titles) == ["Middle work", "Oldest work", "Newest work"]
-        await user.press("S")
-        assert user.order_of(*titles) == ["Newest work", "Oldest work", "Middle work"]
-        await user.press("s", "s", "s", "s")
-        await user.see("by activity")
+            await user.see(f"by {column}")
+            assert order() == expected, column
+            await user.press("S")
+            assert order() == expected[::-1], column
 
     app_on(journey)
 

@@ -137,7 +137,7 @@ def test_a_dropped_connection_loses_nothing_and_leaves_no_process(home, server, 
     words = {"prune": ["prune"], "vacuum": ["vacuum", "--all"]}.get(how, [])
     with Terminal(server.command(*words)) as terminal:
         if not words:
-            terminal.expect("300 active")
+            terminal.expect("300 in DSH")
             terminal.send("V" if "vacuum" in how else "3")
         if how == "prune in the app":
             terminal.expect("300 → 0 sessions")

@@ -132,7 +132,10 @@ def test_delete_leaves_none_of_the_text_anywhere(home):
 def test_delete_needs_consent_and_names_the_forks_that_keep_a_copy(home):
     home.session("source"), home.session("copy", parentSession="source", isSeeded=True)
     assert home.json("delete", "source", status=2)["error"]["code"] == "usage"
-    assert "stays in 1 session: copy" in home.json("delete", "source", "--dry-run")["notes"][0]
+    assert (
+        "in 1 session, with the long tool output that it refers to: copy"
+        in home.json("delete", "source", "--dry-run")["notes"][0]
+    )
     assert len(home.listed()) == 2
 
 

@@ -16,7 +16,7 @@ class Instance:
 
     def __init__(self, home, clock, always):
         self.executor, self.reports, self._clock = executor_of(home), [], clock
-        self.caretaker = Caretaker(self.executor, always, self.reports.append)
+        self.caretaker = Caretaker(self.executor, self.reports.append, always=always, keeps_vacuuming=always)
 
     def after(self, span=5 * SECOND, sees_changes=True):
         """The changes made since, as (action, trigger, ids), and the errors."""

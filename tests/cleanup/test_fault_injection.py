@@ -83,11 +83,12 @@ CHANGES = {  # the last step is the one that is cut short
 
 
 class Injector:
-    """An audit hook. A full disk stays full, and a write may get part of the way first."""
+    """An audit hook. A full disk stays full until a log is removed, and a write may get part of the way first."""
 
     def __init__(self, root, fault, at):
         self._root, self._fault, self.left = str(root), fault, at
         self._random = random.Random(f"{fault} {at}")
+        self._has_room = False
         self._stays_denied = self._random.random() < 0.5
 
     def _counts(self, event, arguments):
@@ -117,7 +118,9 @@ class Injector:
             self._allow_part_of_a_write()
         elif self._fault == "kill":
             os.kill(os.getpid(), signal.SIGKILL)
-        elif first or event in _TAKES_SPACE:
+        elif event == "os.remove" and ".jsonl" in str(arguments[0]) and not first:
+            self._has_room = True
+        elif first or (event in _TAKES_SPACE and not self._has_room):
             raise OSError(errno.ENOSPC, "No space left on device")
 
 

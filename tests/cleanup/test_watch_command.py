@@ -29,7 +29,7 @@ def next_event(process):
 
 def test_it_follows_new_sessions_and_settings_and_stops_on_sigterm(home):
     home.session("ancient", age=30 * DAY), home.session("recent")
-    with watching(home) as process:
+    with watching(home, "--cleanup") as process:
         assert ids(next_event(process)["done"]) == ["ancient"]
         assert "another dsh-tui is cleaning" in home.run("watch", "--once")[2]
         home.config.write_text("[cleanup]\nmain_idel = 1")
@@ -56,3 +56,18 @@ def test_one_round_fails_when_it_could_not_clean(home):
     (home.root / "dsh-tui/pins.json").write_text("{")
     status, out, _ = home.run("watch", "--once")
     assert status == 1 and "pins.json cannot be read" in out
+
+
+def test_it_cleans_only_while_the_setting_is_on(home):
+    home.session("ancient", age=30 * DAY)
+    with watching(home) as process:
+        assert "automatic cleanup is off" in process.stderr.readline()
+        assert list(home.listed()) == ["ancient"]
+        configure(home, auto=True)
+        assert ids(next_event(process)["done"]) == ["ancient"]
+
+
+def test_one_round_cleans_whatever_the_setting_says(home):
+    home.session("ancient", age=30 * DAY)
+    assert home.run("watch", "--cleanup", "--no-cleanup")[0] == 2
+    assert (home.run("watch", "--once")[0], home.listed()) == (0, {})

@@ -14,7 +14,7 @@ def test_the_app_follows_a_working_dsh_until_it_is_killed(home, release):
     with Terminal([*DSH_TUI, "--home", home.root], (160, 48)) as terminal:
         terminal.expect("There are no sessions")
         with driver.live(release, home.root) as live:
-            terminal.expect("1 active")
+            terminal.expect("1 in DSH")
             totals = set()
             terminal.until(
                 lambda: totals.add(terminal.text.partition("Total  ")[2].split("│")[0]) or len(totals) > 3, 60

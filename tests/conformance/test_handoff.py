@@ -332,6 +332,6 @@ def test_the_app_asks_the_agent_reopens_and_offers_to_archive(tmp_path, user_of,
             terminal.send("O")
             agree("Reopen")
             agree("Archive the old one")
-            terminal.expect("in use" if user.url else "1 active · 1 archived")  # dsh web keeps the old one loaded
+            terminal.expect("in use" if user.url else "1 archived")  # dsh web keeps the old one loaded
             terminal.expect("↳ Continues")
         assert user.value("list")["sessions"][0]["continues"] == old

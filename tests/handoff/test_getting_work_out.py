@@ -172,7 +172,7 @@ def test_jsonl_stays_json_whatever_the_log_holds(home):
     rows = [json.loads(line) for line in out.splitlines()]
     said = [row["data"]["content"][0]["text"] for row in rows if row["type"] == "user/message"]
     assert said == ["half \ufffd and \x9b2J and \u2028", "Later."]
-    assert (status, "\x9b" in out, "Left out 1 line" in err) == (0, False, True)
+    assert (status, "\x9b" in out, "left out 1 line" in err) == (0, False, True)
 
 
 def test_markdown_reads_in_order_and_masks_what_a_tool_wrote(home, tmp_path):

@@ -41,7 +41,7 @@ def test_it_has_all_that_a_successor_needs(home, format):
     log.event("goal/change", {"operation": "create", "goal": {"objective": "No cent lost", "phase": "active"}})
     log.event("todo/write", {"todos": [{"content": "Add a test", "status": "in_progress"}]})
     calls = [
-        Call("exit_plan_mode", {"plan": "Round once."}),
+        Call("exit_plan_mode", {"plan": "Round once."}, "Plan approved"),
         Call("edit", {"file_path": "shop/cart.py"}),
         Call("write", {"file_path": "refused.py"}, "not allowed", failed=True),
         Call("subagent", {"description": "Check refunds"}, "Refunds round twice."),

@@ -33,6 +33,67 @@ def pem(edge):
         ("db_password:    {}", "p4$s&w0rd" + "^x"),
         ("mysql --password={} shop", "hunter" + "2024"),
         ("the password is {}", "hunter" + "2024"),
+        *(("see {}.", prefix + RANDOM) for prefix in ("tvly-", "nvapi-", "AKLT", f"SG.{RANDOM}.")),
+        ("zhipu {} here", "3f2a" * 8 + "." + "q7Zx" * 4),
+        ("https://api.telegram.org/bot{}/getMe", "1234567890:AA" + RANDOM[:33]),
+        ("https://hooks.slack.com/services/{}", f"T0001/B0002/{RANDOM}"),
+        ("https://open.feishu.cn/open-apis/bot/v2/hook/{}", "3f2a3f2a-3f2a-3f2a-3f2a-3f2a3f2a3f2a"),
+        *(
+            (template, secret)
+            for secret in (LETTERS, "83920174", "x", "p@ss9word", "ab!c#")
+            for template in (
+                "password={}",
+                "log in with password: {}, then wait",
+                "  password: {}\n  port: 5432",
+                "DB_PASS={} ./run",
+                "dbPass = {}",
+                "PGPASSWORD={} psql",
+                "ENV MYSQL_PWD {}",
+                "export GITHUB_TOKEN={}",
+                "STRIPE_KEY={}",
+                "x-api-key: {}",
+                "client_secret={}&grant_type=code",
+                "Server=db;Pwd={};User Id=app",
+                "**Password:** {}",
+                "<password>{}</password>",
+                "- name: DB_PASSWORD\n  value: {}",
+                "my password is {}",
+                "postgres://app:{}@db:5432/shop?mail=a@b",
+                "app:{}@tcp(db:3306)/shop",
+                "mysql -u root -p{} shop",
+                "mysqldump -h db \\\n  -p{} shop",
+                "sshpass -p {} ssh host",
+                "redis-cli -h db -a {} ping",
+                "curl -s -u user:{} https://example.invalid",
+                "curl --user=user:{} https://example.invalid",
+                "tool --password {} --verbose",
+                "tool --api-key={} --verbose",
+                "数据库密码：{}，谢谢",
+                "密码是{}请保存",
+                "口令为 {}",
+                "密钥 {}",
+                "令牌={}",
+                r"first\npassword={}\nlast",
+            )
+        ),
+        *(
+            (template, "correct horse, battery")
+            for template in (
+                'password = "{}"',
+                "{{'passwd': '{}', 'user': 'app'}}",
+                r"{{\"password\": \"{}\"}}",
+                'password: str = "{}"',
+                'os.environ["API_KEY"] = "{}"',
+                "db:\n  password: {}\n  port: 1",
+                "mysql -p'{}' shop",
+                'curl -u "user:{}" url',
+                "tool --token '{}'",
+                "CREATE USER app IDENTIFIED BY '{}';",
+                "密码：“{}”",
+            )
+        ),
+        ("密码：{}。", "芝麻开门"),
+        ("redis://:{}@cache", "a/b"),
     ],
 )
 def test_a_secret_goes_and_the_rest_stays(template, secret):
@@ -64,6 +125,15 @@ def test_a_private_key_goes_whole(spell):
         "pip install sk-learn-helpers-v2 task-0123456789abcdef",
         "npm_package_version_major hf_hub_download_url",
         "commit " + "3f2a" * 10,
+        "max_tokens: 4096, max_token=512, --max-tokens 100, tokens = 12",
+        "bypass=1 compass: north PWD=/home/dev passed: 12",
+        "mysql -u root -p shop; mkdir -p out; ssh -p 22 host",
+        "docker login --password-stdin registry",
+        "curl -u $USER:$TOKEN url",
+        "connect(password=self.password, token=None)",
+        "the password is wrong, so the token is not sent",
+        "密码是什么？请输入密码。",
+        "listening on http://localhost:8080 as dev@example.invalid",
         f"if text.startswith('{pem('BEGIN')}'):\n    return load(text)",
     ],
 )
@@ -71,7 +141,10 @@ def test_ordinary_code_is_left_alone(code):
     assert mask(code) == code
 
 
-@pytest.mark.parametrize("unit", ["token", "token=(", "sk-", "-eyJaaaaaaaa", "://a:", "bearer ", pem("BEGIN")])
+@pytest.mark.parametrize(
+    "unit",
+    ["token", "token=(", "sk-", "-eyJaaaaaaaa", "://a:", "bearer ", pem("BEGIN"), "curl ", "mysql ", "密码", "pass"],
+)
 def test_a_long_line_of_near_misses_comes_back_unchanged(unit):
     """A pattern that backtracked without bound would never finish this."""
     line = unit * (200_000 // len(unit))

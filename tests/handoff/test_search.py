@@ -74,7 +74,7 @@ def test_a_log_that_vanishes_is_named_and_the_rest_searched(home):
     gone, _ = home.session("gone"), home.session("here", age=2 * DAY)
     sessions = home.catalog().refresh().live.values()
     gone.path.unlink()
-    results = [(each.session.id, len(each.matches), bool(each.error)) for each in search(sessions, Query("answer"))]
+    results = [(each.session.id, len(each.matches), bool(each.left_out)) for each in search(sessions, Query("answer"))]
     assert results == [("gone", 0, True), ("here", 1, False)]
 
 

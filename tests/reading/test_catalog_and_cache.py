@@ -57,7 +57,8 @@ def test_an_append_costs_its_own_frames_even_after_a_restart(home, reads):
 def test_the_archive_and_back_reads_nothing_again(home, reads):
     home.session("a")
     home.json("archive", "a")
-    assert (home.listed(), home.run("status")[1], home.json("status")["archived"]) == ({}, "0 active · 0 B\n", 1)
+    assert (home.listed(), home.json("status")["archived"]) == ({}, 1)
+    assert home.run("status")[1].startswith("0 in DSH, 0 B · 1 archived, ")
     assert home.listed("--archived")["a"]["tokens"]["total"] == PER_REQUEST
     home.json("restore", "a")
     assert home.listed()["a"]["tokens"]["total"] == PER_REQUEST
@@ -180,7 +181,8 @@ def test_what_cannot_be_read_is_named_until_it_can(home, monkeypatch, depth):
         patch.setattr(os, "scandir", refusing(os.scandir))
         patch.setattr(reader, "open", refusing(open), raising=False)
         snapshot = catalog.refresh()
-    assert (totals(snapshot), snapshot.skipped) == ({"open": 1}, (layout.Skipped(shut, "Permission denied"),))
+    assert totals(snapshot) == {"open": 1}
+    assert [(each.path, each.reason) for each in snapshot.skipped] == [(shut, "Permission denied")]
     assert (totals(catalog.refresh()), catalog.snapshot.skipped) == ({"open": 1, "shut": 1}, ())
 
 
@@ -267,7 +269,7 @@ def test_a_file_that_was_empty_beside_the_log_is_weighed_when_it_fills(home, mon
     (writer.directory / "spill").touch()
     catalog.refresh(), catalog.refresh()
     (writer.directory / "spill").write_bytes(b"x" * 5000)
-    assert catalog.refresh().stats.bytes == writer.path.stat().st_size + 5000
+    assert catalog.refresh().stats.live_bytes == writer.path.stat().st_size + 5000
 
 
 def test_a_log_that_is_overwritten_with_another_makes_duplicates(home):

@@ -15,6 +15,7 @@ from dsh_tui.catalog.monitor import Monitor
 from dsh_tui.demo.writer import Call
 from dsh_tui.dsh import system
 from dsh_tui.settings import SettingsFile
+from dsh_tui.units import HOUR
 from tests.reading.logs import READ, SPENT, hold_lock, until
 
 _STAND_IN = """import fcntl, sys
@@ -98,9 +99,10 @@ def test_a_lock_is_seen_until_its_holder_dies(home, tmp_path):
 )
 def test_without_locks_a_session_lives_while_an_old_dsh_does(home, tmp_path, release, same_home, expected):
     catalog = home.catalog()
-    working(home, "earlier", age=60_000, format=0)
+    working(home, "earlier", age=HOUR, format=0).backdate()
     with dsh(tmp_path / "bin", home.root if same_home else tmp_path, release):
-        working(home, format=0)
+        writer = working(home, format=0)
+        os.utime(writer.path, (0, 0))  # or the recent write alone would say that it runs
         assert catalog.refresh().find("a").state.name == expected
         assert catalog.snapshot.find("earlier").state.name == "crashed"
     assert catalog.update().find("a").state.name == "crashed"

@@ -91,13 +91,16 @@ def test_a_frame_written_twice_counts_once(home):
     assert "repeated" in session["problems"][0]
 
 
-def test_unknown_events_are_named_unless_ignorable(home):
+def test_unknown_events_are_no_damage_and_are_named_unless_ignorable(home):
     writer = home.session("a")
     writer.event("teams/huddle", {})
     writer.event("plugin:quiet", {}, ignorable=True)
     writer.exchange("More", "Done", SPENT)
     session = only(home)
-    assert (session["problems"], session["turns"]) == (["unknown event types: teams/huddle"], 2)
+    assert (session["problems"], session["turns"]) == ([], 2)
+    assert (home.listed("is:flagged"), home.json("show", "a")["unknown_events"]) == ({}, ["teams/huddle"])
+    assert "teams/huddle" in home.run("show", "a")[1]
+    assert [each["code"] for each in home.json("doctor", status=1)["findings"]] == ["unknown-events"]
 
 
 @pytest.mark.parametrize(

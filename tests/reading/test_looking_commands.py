@@ -26,7 +26,9 @@ HOSTILE = "a\x1b]52;c;eA==\x07\x1b[2J\x9b1m\u202e\x00\x7f\r[/nope]\ud83d"
         ("state:err", "big"),
         ("state: errored", "big"),
         ("state：errored", "big"),
-        ("state: kind:one-shot", "child"),
+        ("C:\\work", "old"),
+        ('!"cost>1" "fix the"', "new"),
+        ("！checkout age>1w", "old"),
         ("kind:one-shot,fork", "child"),
         ("is:orphan", "child"),
         ("project:billing", "old"),
@@ -36,7 +38,7 @@ HOSTILE = "a\x1b]52;c;eA==\x07\x1b[2J\x9b1m\u202e\x00\x7f\r[/nope]\ud83d"
         ("age<2h size<1 MB", "new"),
         ("tokens>500k", "big"),
         ("tokens>500,000", "big"),
-        ("health<60", "big"),
+        ("health<80", "big"),
         ("health:healthy", "child new old"),
         ("context>=90%", "big"),
     ],
@@ -97,7 +99,7 @@ def test_status_is_one_line(home):
     writer.answer(SPENT, calls=[Call("ask_user_question", {})])
     writer.flush()
     with hold_lock(writer):
-        assert re.fullmatch(r"1 needs you · 1 active · [\d.]+ k?B\n", home.run("status")[1])
+        assert re.fullmatch(r"1 needs you · 1 in DSH, [\d.]+ k?B\n", home.run("status")[1])
 
 
 @pytest.mark.parametrize("name", ["sessions", ".sessions"])
@@ -142,3 +144,36 @@ def test_a_small_command_imports_no_screen_and_no_pool(home, words, also_unused)
     imported = {line.rpartition("|")[2].strip() for line in child.communicate()[1].splitlines()}
     assert (child.returncode, "argparse" in imported) == (0, True)
     assert imported.isdisjoint({"textual", "plotext", "watchfiles", "multiprocessing", *also_unused})
+
+
+@pytest.mark.parametrize(
+    ("words", "says"),
+    [
+        (["list", "!cost>1"], '"cost>1"'),
+        (["list", "stat:crashed"], '"stat:crashed"'),
+        (["list", "stat：crashed"], "not a field"),
+        (["list", "cost", ">", "1"], "not a field"),
+        (["list", "last_active>7d"], "not a field"),
+        (["list", "state>running"], "say state:running"),
+        (["list", "state!=idle"], "say !state:idle"),
+        (["list", "state: kind:fork"], "lacks its value"),
+        (["list", "age>6M"], "months from minutes"),
+        (["delete", "--filter", "age>"], "lacks its value"),
+        (["delete", "--filter", " "], "needs a term"),
+        (["usage", "--since", "6m"], "not a day"),
+        (["usage", "--by", "day", "--by", "model"], "both day and model"),
+        (["list", "--home", "elsewhere"], "--home takes one value"),
+        (["--home", "elsewhere", "list"], "--home takes one value"),
+        (["export", "a", "--output", ""], "not empty"),
+        (["search", "-e", "[[:alpha:]]"], "no [:alpha:]"),
+    ],
+)
+def test_what_would_be_misread_is_refused_with_the_cause(home, words, says):
+    home.session("a")
+    status, _, err = home.run(*words)
+    assert (status, says in err) == (2, True), err
+
+
+def test_a_bracket_in_a_set_is_searched_for_without_a_warning(home, recwarn):
+    home.writer("a").exchange("See [this]", "Done", usage(1, 0, 1))
+    assert (len(home.json("search", "-e", "[[]this")["hits"]), list(recwarn)) == (1, [])

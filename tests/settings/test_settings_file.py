@@ -63,7 +63,7 @@ def test_values_are_read_as_meant(load, key, written, meant):
         ("cleanup.main_idle = 7", "cleanup.main_idle must be a duration with a unit.*not 7"),
         ("cleanup.main_idle = 0", "cleanup.main_idle must be a duration with a unit"),
         ('cleanup.main_idle = "-3d"', "cleanup.main_idle must be"),
-        ('cleanup.archive_retention = "0s"', 'cleanup.archive_retention must be at least "1s"'),
+        ('cleanup.archive_retention = "0s"', 'cleanup.archive_retention must be at least "1d"'),
         ("cleanup.max_sessions = -1", "cleanup.max_sessions must be a whole number"),
         ("cleanup.max_sessions = true", "cleanup.max_sessions must be a whole number"),
         ('cleanup.max_sessions = "1,5"', "cleanup.max_sessions must be a whole number"),

@@ -24,7 +24,11 @@ class View(Widget):
         return {}
 
     def entered(self) -> None:
+        """It has come into sight, perhaps only because the user has left another."""
         self.update()
+
+    def opened(self) -> None:
+        """The user has asked for it."""
 
     def update(self) -> None:
         """Catch up with the model."""

@@ -10,9 +10,9 @@ from dsh_tui.cleanup import rules
 from dsh_tui.cleanup.guards import Guards
 from dsh_tui.cleanup.plan import Item, Plan, Subject
 from dsh_tui.cleanup.stale_records import plan_drop_records
+from dsh_tui.display import outcomes
 from dsh_tui.display.lines import Column, Line, fit, wrap
 from dsh_tui.dsh.storages import cache_bytes
-from dsh_tui.files import tree_size
 from dsh_tui.text import plural
 from dsh_tui.ui.bodies import Table
 from dsh_tui.ui.canvas import Panel, span_at, tab_line
@@ -154,6 +154,8 @@ class CleanupView(View):
                 (f"   its cache {units.size(survey.cache)}", "muted"),
             ]
         notes = []
+        if self._tab != "records" and (going or survey.snapshot.archived):
+            notes += wrap(outcomes.archive_note(self.host.how_to("archived")), width, "muted")
         if survey.backups:
             notes += wrap(
                 f"Backups hold {units.size(survey.backups)}, not free until purged: {self.host.how_to('purge')}.",
@@ -177,7 +179,7 @@ class CleanupView(View):
             }
             if with_records:  # DSH's single-file cache can be 100 MB, so it is read for this tab alone
                 plans["records"] = plan_drop_records(guards)
-            return _Survey(snapshot, plans, cache_bytes(snapshot.home), tree_size(store.backups))
+            return _Survey(snapshot, plans, cache_bytes(snapshot.home), store.backup_bytes())
 
         # Sessions that merely work change no plan, so only other news is hurried.
         news = len(snapshot.live), len(self.model.jobs), guards.settings, with_records

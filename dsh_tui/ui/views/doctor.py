@@ -60,7 +60,7 @@ class DoctorView(View):
         )
         return lines + wrap(finding.path, width, "muted")
 
-    def entered(self) -> None:
+    def opened(self) -> None:
         self._examine()
 
     def look_for(self, session: Session | None) -> None:
@@ -71,7 +71,9 @@ class DoctorView(View):
             catalog, progress = self.model.catalog, job.progress("Checking")
             snapshot = catalog.refresh()
             # What the list has flagged is examined first, since it is what the user came for.
-            flagged = {key for key, each in (snapshot.live | snapshot.archived).items() if each.problems}
+            flagged = {
+                key for key, each in (snapshot.live | snapshot.archived).items() if each.problems or each.unknown_events
+            }
             job.post(partial(self._take, diagnose(snapshot, catalog.store, flagged), "The check was cancelled."))
             findings = diagnose(snapshot, catalog.store, progress=progress)
             job.post(partial(self._take, findings, "No fault found. DSH should open every session in this home."))

@@ -13,7 +13,7 @@ from dsh_tui.cleanup import manual
 from dsh_tui.display.lines import Line, wrap
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.handoff import agent, document, output
-from dsh_tui.text import clean_keeping_tabs, plural
+from dsh_tui.text import clean_keeping_tabs, plural, shorten
 from dsh_tui.ui.bodies import Page, notice
 from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.dialog import Question
@@ -36,10 +36,17 @@ def _preview(text: str, width: int) -> list[Line]:
     return lines
 
 
+def _before_sending(queued: list[str], width: int) -> list[Line]:
+    lines = wrap(agent.SPENDS_TOKENS, width)
+    if queued:
+        lines += [[], *wrap(agent.QUEUE_RUNS_FIRST, width, "bold poor")]
+    return lines + [line for prompt in queued for line in wrap(f"❯ {shorten(prompt, 2000)}", width)]
+
+
 class _Draft:
     def __init__(self, session: Session, handoff: document.Handoff) -> None:
         self.session, self.text, self.masked, self.directory = session, handoff.text, handoff.masked, handoff.directory
-        self.source = "from the log"
+        self.source, self.skipped = "from the log", handoff.skipped
         self.path: Path | None = None  # once it is written
 
 
@@ -97,7 +104,7 @@ class HandoffView(View):
             if name and name.strip():
                 self.model.run("handoff", partial(work, draft, output.destination(home, None, name.strip())))
 
-        if not ask and (draft.path or os.path.isdir(draft.directory or "")):
+        if not ask and (draft.path or (os.path.isabs(place := draft.directory or "") and os.path.isdir(place))):
             self.model.run(
                 "handoff", partial(work, draft, draft.path or output.destination(home, draft.directory, None))
             )
@@ -111,7 +118,7 @@ class HandoffView(View):
     def _write(self, draft: _Draft, path: Path, job: Job) -> None:
         if draft.path != path or not path.exists():
             kept, draft.path = output.write(path, [draft.text.encode()]), path
-            job.post(partial(self.host.tell, output.written_note(path, kept, draft.masked)))
+            job.post(partial(self.host.tell, output.written_note(path, kept, draft.masked, draft.skipped)))
 
     def _reload(self, draft: _Draft, path: Path, source: str) -> None:
         draft.text, draft.path, draft.source = path.read_text("utf-8", "replace"), path, source
@@ -153,10 +160,10 @@ class HandoffView(View):
             session = catalog.snapshot.get(draft.session.key) or draft.session
             try:
                 agent.route_for(catalog, settings, session)
-                self.host.changes.ask(
-                    job, Question("Ask the agent?", partial(wrap, agent.SPENDS_TOKENS), {"y": "Send"})
-                )
-                written = agent.write_by_agent(catalog, settings, session, path, job.tell)
+                queued = agent.queued_prompts(session)
+                question = Question("Ask the agent?", partial(_before_sending, queued), {"y": "Send"}, bool(queued))
+                self.host.changes.ask(job, question)
+                written = agent.write_by_agent(catalog, settings, session, path, job.tell, accepted=queued)
             except Cancelled:
                 raise
             except Failure as failure:

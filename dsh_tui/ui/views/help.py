@@ -15,7 +15,13 @@ _LEGEND = {
         ("★ ☆", "Pinned here; pinned in DSH"),
         ("!", "Its log has a problem"),
         ("↳", "Carries on from a handoff"),
+        ("≥2.4M", "Its log could not be read whole"),
         ("$1.20+", "Some of its tokens have no price"),
+    ],
+    "Disk space": [
+        ("in DSH", "Archiving moves it, and a vacuum first adds a backup"),
+        ("archived", "Freed by deleting from the archive"),
+        ("backups", "Freed by purging them"),
     ],
     "Filter": [
         ("words", "In the title, id, directory or model"),

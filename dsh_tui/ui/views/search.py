@@ -10,6 +10,8 @@ from dsh_tui.catalog.search import Match, Query, search
 from dsh_tui.catalog.session import Session
 from dsh_tui.display.conversation import snippet
 from dsh_tui.display.lines import Column, Line
+from dsh_tui.display.omissions import left_out_lines
+from dsh_tui.dsh.home import Skipped
 from dsh_tui.text import plural
 from dsh_tui.ui.bodies import Table
 from dsh_tui.ui.canvas import Panel
@@ -39,6 +41,8 @@ class SearchView(View):
         panel = Panel(self._table, self._title)
         super().__init__(host, panel)
         panel.caption, self._table.empty = self._options, self._why_empty
+        panel.head = lambda width: left_out_lines(self._skipped, self.model.snapshot, host.how_to("doctor"), width)
+        self._skipped: list[Skipped] = []
         self._query = Query("")
         self._job: Job | None = None
 
@@ -71,7 +75,7 @@ class SearchView(View):
             query.pattern()
         if self._job:
             self._job.cancelled.set()
-        self._query = query
+        self._query, self._skipped = query, []
         self._table.show([], follow=False)
         self._job = self.model.run("search", partial(self._work, query)) if query.text else None
 
@@ -80,20 +84,21 @@ class SearchView(View):
         snapshot = catalog.refresh() if catalog.snapshot.scanning else catalog.snapshot
         sessions, shown = snapshot.all, 0.0
         hits: list[_Hit] = []
+        skipped = list(snapshot.skipped)
         with closing(search(sessions, query, progress)) as results:
             for found in results:
                 hits += [_Hit(found.session, match) for match in found.matches]
-                if found.error:
-                    job.post(partial(self.host.tell, f"Not searched: {found.error}", "warning"))
+                skipped += found.left_out
                 if len(hits) >= _MOST_HITS:
                     break
                 if found.matches and time.monotonic() - shown > 0.1:
-                    job.post(partial(self._take, job, list(hits)))
+                    job.post(partial(self._take, job, list(hits), list(skipped)))
                     shown = time.monotonic()
-        job.post(partial(self._take, job, hits[:_MOST_HITS]))
+        job.post(partial(self._take, job, hits[:_MOST_HITS], skipped))
 
-    def _take(self, job: Job, hits: list[_Hit]) -> None:
+    def _take(self, job: Job, hits: list[_Hit], skipped: list[Skipped]) -> None:
         if job is self._job:
+            self._skipped = skipped
             self._table.show(hits)
             self.host.redraw()
 

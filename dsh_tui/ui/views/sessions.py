@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 
 from textual import events
@@ -83,8 +84,11 @@ class ListView(View):
             parts.append((f"{len(self._marks):,} marked, {units.size(self._marked_bytes())}", "second"))
         if self._filter:
             parts.append((f"/{self._filter}", "poor" if self._filter_error else "accent"))
-        if skipped := self.model.snapshot.skipped:
-            parts.append((f"{len(skipped):,} unreadable: {self.host.how_to('doctor')}", "fair"))
+        snapshot = self.model.snapshot
+        if unread := len(snapshot.skipped) + snapshot.stats.incomplete:
+            parts.append((f"{unread:,} not read whole: {self.host.how_to('doctor')}", "fair"))
+        if self.archived and snapshot.archived and not parts:
+            parts.append((f"{units.size(snapshot.stats.archived_bytes)}, free once deleted", "muted"))
         return dotted(parts)
 
     def _marked_bytes(self) -> int:
@@ -175,10 +179,11 @@ class ListView(View):
         if not self._filter:
             self._good_filter = ""
             return self._listing.every
+        parse = partial(Filter, families=self._families, now=self.model.clock(), typing=True)
         try:
-            chosen, self._good_filter = Filter(self._filter, self._families, self.model.clock()), self._filter
+            chosen, self._good_filter = parse(self._filter), self._filter
         except BadUsage as error:  # most likely half typed
-            chosen, self._filter_error = Filter(self._good_filter, self._families, self.model.clock()), str(error)
+            chosen, self._filter_error = parse(self._good_filter), str(error)
         return chosen.select(self._listing.every, attrgetter("session"), self._narrowed)
 
     def _put_in_order(self) -> None:

@@ -10,7 +10,8 @@ from dsh_tui.catalog.prices import Cost
 from dsh_tui.catalog.session import Session
 from dsh_tui.display import spending
 from dsh_tui.display.figures import money, percent
-from dsh_tui.display.lines import Column, Line, bar, spread
+from dsh_tui.display.lines import Column, Line, bar
+from dsh_tui.display.omissions import left_out_lines
 from dsh_tui.projection.spending import Tokens
 from dsh_tui.ui.bodies import Page, Table
 from dsh_tui.ui.canvas import Panel, span_at, tab_line
@@ -59,13 +60,13 @@ class UsageView(View):
             [(spending.disclaimer(self._result, self.model.prices), "muted")] if self._result else []
         )
         self._below.head = self._head
-        self._below.on_head_click = lambda x, y: self._group_by(span_at(self._tabs(), x))
+        self._below.on_head_click = lambda x, y: self._group_by(span_at(self._tabs(), x) if y == 0 else None)
         self._groups.empty = lambda: (
             f"Nothing in this period. For another, {host.how_to('span')}." if self._result else ""
         )
         self._by, self._in_money = "day", False
         self._span: int | None = _SPANS[0]
-        self._period = self._last_days(self._span)
+        self._dates: usage.Period | None = None  # once the user has chosen some
         self._opened: str | None = None
         self._result: usage.Usage | None = None
         self._days: list[usage.Group] = []
@@ -75,8 +76,13 @@ class UsageView(View):
     def _today(self) -> date:
         return date.fromtimestamp(self.model.clock() // 1000)
 
-    def _last_days(self, span: int | None) -> usage.Period:
-        return usage.Period(self._today - timedelta(span - 1) if span else None)
+    @property
+    def _period(self) -> usage.Period:
+        return self._dates or usage.Period(self._today - timedelta(self._span - 1) if self._span else None)
+
+    def tick(self) -> None:
+        if self._result and self._result.period != self._period:  # midnight has passed
+            self.update()
 
     def _tabs(self) -> Line:
         return tab_line([each.capitalize() for each in usage.GROUPINGS], usage.GROUPINGS.index(self._by))
@@ -87,9 +93,9 @@ class UsageView(View):
         return [("Cost" if self._in_money else "Tokens", "bold"), (f" · {period}", "muted")]
 
     def _head(self, width: int) -> list[Line]:
-        skipped = len(self.model.snapshot.skipped)
-        missing = f"{skipped:,} unreadable, and not counted: {self.host.how_to('doctor')}" * bool(skipped)
-        return [] if self._opened else [spread(self._tabs(), [(missing, "fair")], width)]
+        skipped = self._result.skipped if self._result else []
+        missing = left_out_lines(skipped, self.model.snapshot, self.host.how_to("doctor"), width)
+        return missing if self._opened else [self._tabs(), *missing]
 
     def _comparison(self) -> Line:
         text = spending.comparison(self._result, self.model.prices.currency) if self._result else ""
@@ -170,8 +176,8 @@ class UsageView(View):
             self._by, self._opened = usage.GROUPINGS[index % len(usage.GROUPINGS)], None
             self.update()
 
-    def _set_period(self, period: usage.Period) -> None:
-        self._period = period
+    def _set_period(self, period: usage.Period | None) -> None:
+        self._dates = period
         self.update()
 
     def hints(self) -> dict[str, str]:
@@ -210,7 +216,7 @@ class UsageView(View):
 
     def do_span(self) -> None:
         self._span = _SPANS[(_SPANS.index(self._span) + 1) % len(_SPANS)]
-        self._set_period(self._last_days(self._span))
+        self._set_period(None)
 
     def do_previous(self) -> None:
         if (earlier := self._period.before(self._today)) and earlier.since and earlier.since.year >= 1970:
@@ -220,7 +226,9 @@ class UsageView(View):
         since, until = self._period
         if since and until and until < self._today:
             end = until + (until - since) + timedelta(1)
-            self._set_period(usage.Period(until + timedelta(1), end if end < self._today else None))
+            following = usage.Period(until + timedelta(1), end if end < self._today else None)
+            is_the_span = end == self._today and (until - since).days + 1 == self._span
+            self._set_period(None if is_the_span else following)
 
     def do_filter(self) -> None:
         def done(text: str | None) -> None:

@@ -1,0 +1,56 @@
+"""What automatic cleanup would do now under other settings, so that nobody turns it on blind."""
+
+from msgspec import Struct
+
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.cleanup import rules
+from dsh_tui.cleanup.guards import Guards
+from dsh_tui.cleanup.plan import Plan
+from dsh_tui.settings import Settings
+
+
+class Forecast(Struct, frozen=True, kw_only=True):
+    settings: Settings
+    archive: Plan
+    delete: Plan
+    cleans_more: bool  # whether the change lets cleanup do, unattended, what it could not before
+    deletes_more: bool
+    starts_vacuuming: bool
+
+    @property
+    def needs_consent(self) -> bool:
+        return self.cleans_more or self.starts_vacuuming
+
+
+def cleans(settings: Settings | None) -> bool:
+    return settings is not None and settings.auto and not settings.dry_run
+
+
+def _vacuums(settings: Settings | None) -> bool:
+    return settings is not None and settings.auto_vacuum and not settings.dry_run
+
+
+def _adds_to(plan: Plan, earlier: Plan) -> bool:
+    return not {each.id for each in plan.subjects} <= {each.id for each in earlier.subjects}
+
+
+def forecast(snapshot: Snapshot, before: Settings | None, after: Settings, now: int) -> Forecast:
+    """`before` is None if a fault in the file had paused cleanup."""
+    guards = Guards(snapshot, after, now)
+    archive, delete = rules.plan_prune(guards), rules.plan_retention(guards)
+    if before and cleans(before):
+        earlier = Guards(snapshot, before, now)
+        deletes_more = _adds_to(delete, rules.plan_retention(earlier))
+        retention, was = after.archive_retention, before.archive_retention
+        expires_sooner = retention is not None and (was is None or retention < was)
+        cleans_more = expires_sooner or deletes_more or _adds_to(archive, rules.plan_prune(earlier))
+    else:
+        cleans_more, deletes_more = True, bool(delete.items)
+    return Forecast(
+        settings=after,
+        archive=archive,
+        delete=delete,
+        cleans_more=cleans(after) and cleans_more,
+        deletes_more=cleans(after) and deletes_more,
+        starts_vacuuming=_vacuums(after) and not _vacuums(before),
+    )

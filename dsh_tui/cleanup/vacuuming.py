@@ -1,0 +1,48 @@
+"""A vacuum from its plan to its end, for keys, commands and automatic runs alike."""
+
+import contextlib
+from collections.abc import Iterator
+
+from dsh_tui.catalog.session import Session
+from dsh_tui.cleanup import locks
+from dsh_tui.cleanup.executor import Executor
+from dsh_tui.cleanup.journal import Entry
+from dsh_tui.cleanup.plan import Plan
+from dsh_tui.cleanup.vacuum import plan_vacuum
+from dsh_tui.errors import Failure, describe, is_disk_full
+from dsh_tui.workers import Progress
+
+
+class NoRoom(Failure):
+    pass
+
+
+@contextlib.contextmanager
+def planned_vacuum(
+    executor: Executor,
+    sessions: list[Session],
+    *,
+    named: bool,
+    trigger: str,
+    progress: Progress,
+    dry_run: bool = False,
+    without_backup: bool = False,
+) -> Iterator[Plan]:
+    """The plan can be run for as long as the block lasts."""
+    guards = executor.guards()
+    executor.check_records(guards.snapshot)
+    try:
+        with locks.scratch(executor.store, dry_run or without_backup, progress) as scratch:
+            plan = plan_vacuum(executor.catalog, guards, sessions, named, scratch, progress)
+            if without_backup:
+                plan.without_backup = True
+                plan.items.sort(key=lambda item: item.sessions[0].files.stamp[1])  # the small make room for the large
+            yield plan
+    except OSError as error:
+        failure = Failure(describe(error))
+        if is_disk_full(error) and not without_backup:
+            failure = NoRoom("the disk has no room for the new logs beside their originals, so nothing was changed")
+        if not dry_run:
+            with contextlib.suppress(OSError, Failure):  # now that the drafts are gone, there may be room for this
+                executor.note(Entry("vacuum", trigger, "error", error=str(failure)), progress)
+        raise failure from error
