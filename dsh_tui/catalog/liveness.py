@@ -14,6 +14,7 @@ _CLOCK_SLACK = 2 * units.SECOND  # a process's start time is known only to about
 _SEARCH_EVERY = units.SECOND
 # How long an open turn can go unwritten. Format 0 logs the model's stream, so there only a tool or a wait is silent.
 _LONGEST_SILENCE, _LONGEST_SILENCE_IN_A_STREAM = 30 * units.MINUTE, 2 * units.MINUTE
+_MOST_CLOCK_SKEW = 2 * units.DAY
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\")
 
 
@@ -103,7 +104,9 @@ class Liveness:
             return False
         now, silence = units.now(), _longest_silence(files, summary)
         written = files.stamp[2] // 1_000_000
-        if abs(now - written) < silence and (directory in self._seen_growing or could_hide_a_writer(files, header)):
+        was_only_copied = written - last_active > _MOST_CLOCK_SKEW
+        is_recent = abs(now - written) < silence and not was_only_copied
+        if is_recent and (directory in self._seen_growing or could_hide_a_writer(files, header)):
             self._unseen_until[directory] = written + silence
         return self.has_unseen_writer(directory)
 

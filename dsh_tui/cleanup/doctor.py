@@ -156,8 +156,8 @@ def _from_the_scan(session: Session, examined: _Examined) -> Iterator[Finding]:
         elif problem.code == "taken-over":
             yield Finding(problem.code, log, problem.message, "nothing", "None: DSH has the rest")
         elif problem.code == "bad-row" and not examined.problems:
-            advice = "Its figures leave that event out, and no rule or vacuum takes it. Export it to get the work out"
-            yield Finding("bad-event", log, problem.message, "session", advice)
+            advice = "None: DSH may well load it, but our figures leave that event out, and no rule or vacuum takes it"
+            yield Finding("bad-event", log, problem.message, "nothing", advice)
 
 
 def _rightful_place(snapshot: Snapshot, cwd: str | None, session_id: str) -> str:

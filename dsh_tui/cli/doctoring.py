@@ -75,7 +75,10 @@ def _print(context: Context, findings: list[Finding]) -> None:
             for fix in finding.fixes:
                 terminal.say(f"  {fix.text}: dsh-tui doctor {name} --fix {fix.name}")
     faults = sum(finding.stops != "nothing" for finding in findings)
-    terminal.say(f"{plural(faults, 'fault')} found." if faults else "No fault found.", "bold")
+    if faults or not findings:
+        terminal.say(f"{plural(faults, 'fault')} found." if faults else "No fault found.", "bold")
+    else:
+        terminal.say(f"{plural(len(findings), 'finding')}, and no fault that is known to stop DSH.", "bold")
 
 
 def run_doctor(context: Context) -> int:

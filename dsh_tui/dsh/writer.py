@@ -10,7 +10,8 @@ _FRAME_BYTES = 8 << 20  # agents read the same files again, so a frame's size ga
 _SMALL_FRAME_BYTES = 1 << 20
 _LEAST_FRAME_BYTES = 8 << 10
 _MOST_PARTS = 16
-_MOST_GROWTH = 1.095
+_MOST_GROWTH = 1.099
+_FIRST_CUTS = (0.5, 0.25, 0.1)  # the earlier a cut, the less of what came before must be spelt out again
 
 
 class _Frame(NamedTuple):
@@ -23,24 +24,28 @@ def _frame(text: bytes, level: int) -> _Frame:
     return _Frame(text, zstandard.ZstdCompressor(compression_params=parameters).compress(text))
 
 
-def _halves(text: bytes) -> list[bytes]:
-    """Cut at the line end nearest the middle; nothing if that leaves a part too small."""
-    middle = len(text) // 2
-    cut = 1 + min(text.rfind(b"\n", 0, middle), text.find(b"\n", middle), key=lambda at: abs(at - middle))
-    return [text[:cut], text[cut:]] if min(cut, len(text) - cut) >= _LEAST_FRAME_BYTES else []
+def _split(frame: _Frame, share: float) -> list[_Frame]:
+    """In two, at the line end nearest that share of its text; not at all if a part would be too small."""
+    text, wanted = frame.text, int(len(frame.text) * share)
+    cut = 1 + min(text.rfind(b"\n", 0, wanted), text.find(b"\n", wanted), key=lambda at: abs(at - wanted))
+    return [_frame(text[:cut], 9), _frame(text[cut:], 9)] if min(cut, len(text) - cut) >= _LEAST_FRAME_BYTES else []
 
 
 def _compress(text: bytes) -> list[bytes]:
-    """One bad byte spoils a whole frame, so the largest is halved for as long as that costs under a tenth in size."""
+    """One bad byte spoils a whole frame, so the largest is split for as long as that costs under a tenth in size."""
     frames = [_frame(text, 9 if len(text) < _SMALL_FRAME_BYTES else 6)]  # 6 takes 30% less time and 4% more space
     spare = (_MOST_GROWTH - 1) * len(frames[0].compressed)
     while len(frames) < _MOST_PARTS:
         at = max(range(len(frames)), key=lambda at: len(frames[at].text))
-        parts = [_frame(half, 9) for half in _halves(frames[at].text)]
-        spare -= sum(len(part.compressed) for part in parts) - len(frames[at].compressed)
-        if not parts or spare < 0:
+        for share in _FIRST_CUTS if len(frames) == 1 else _FIRST_CUTS[:1]:
+            parts = _split(frames[at], share)
+            growth = sum(len(part.compressed) for part in parts) - len(frames[at].compressed)
+            if parts and growth <= spare:
+                break
+        else:
             break
         frames[at : at + 1] = parts
+        spare -= growth
     return [frame.compressed for frame in frames]
 
 

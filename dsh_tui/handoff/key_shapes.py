@@ -45,7 +45,7 @@ _IN_COMMANDS = (
     rf"(?:mysql[a-z]{{0,6}}|mariadb(?:-dump)?|7za?|unrar){_SAME_COMMAND}-p{_WORD}",
     rf"(?:sshpass|mongo(?:sh|dump|restore|export|import)?|(?:docker|podman|az|oc) login){_SAME_COMMAND}-p ?{_WORD}",
     rf"(?:redis|valkey)-cli{_SAME_COMMAND}-a {_WORD}",
-    rf"(?:sqlcmd|unzip|zip|mosquitto_[ps]ub){_SAME_COMMAND}-P ?{_WORD}",
+    rf"(?:sqlcmd{_SAME_COMMAND}-P ?|(?:zip|mosquitto_[ps]ub){_SAME_COMMAND}-P ){_WORD}",
     rf"ldap[a-z]{{3,7}}{_SAME_COMMAND}-w {_WORD}",
     rf"(?:curl{_SAME_COMMAND}(?:-[A-Za-z]{{0,5}}?[uU] ?|--(?:proxy-)?user[ =])|https?(?= ){_SAME_COMMAND}-a )"
     rf"""(?:\\?"[^\s:"]{{0,100}}:{_NO_PLACEHOLDER}([^"\n]{{1,200}}?)\\?"|'[^\s:']{{0,100}}:([^'\n]{{1,200}})'"""

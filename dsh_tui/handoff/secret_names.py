@@ -47,7 +47,7 @@ _PLACEHOLDER = re.compile(r"\[masked\].*|\$[A-Z_][A-Z\d_]*|\$[{(].*|\$env:.*|\{.
 _CODE = re.compile(
     r"(?:null|nil|none|true|false|undefined|str|string|int|bool|boolean|bytes|number|any|await|new|async|lambda)\Z"
     r"|(?:self|this|os|process|args|config|settings|options|opts|req|request|props|env|data|user)\??\.[a-z_]"
-    r"|[a-z_][\w.]*(?:\(|\[|<[a-z])(?:[\w.,=*()\[\]<>]*\Z)",
+    r"|[a-z_][\w.]*(?:\(|\[|<[a-z])[\w.,=*()\[\]<>'\"]*\Z",
     re.IGNORECASE,
 )
 _ORDINARY_WORDS = """a an the not no now in on to for of too also still only just being always never empty missing wrong
@@ -68,13 +68,11 @@ def _bare(text: str, at: int) -> Span | None:
     return (at, at + len(value)) if value and not _CODE.match(value) else None
 
 
-def _assigned(text: str, at: int, may_have_spaces: bool) -> Span | None:
+def _assigned(text: str, at: int, may_have_spaces: bool = False) -> Span | None:
     if _SCHEME.match(text, at):  # what follows it goes by its shape
         return None
     if span := _quoted(text, at):
         return span
-    if chinese := _CHINESE.match(text, at):
-        return chinese.span()
     span = _bare(text, at + text.startswith(('"', "'"), at))  # its closing quote may have been cut off
     rest = _REST_OF_LINE.match(text, span[1]) if span and may_have_spaces else None
     return (span[0], rest.end()) if span and rest else span
@@ -110,6 +108,10 @@ def _value_of(name: re.Match[str]) -> Span | None:
         return _long_value(text, name.end())
     at = ending.end() if ending else name.end()
     if becomes := _BECOMES.match(text, at) or _AS_NEXT_FIELD.match(text, at):
+        if (core, before, becomes[0].strip()) == ("PASS", "", ":"):  # as a test runner says
+            return None
+        if is_password and (chinese := _CHINESE.match(text, becomes.end())):
+            return chinese.span()
         is_yaml = becomes[0].strip() == ":" and _BEGINS_LINE.search(lead.removesuffix(before))
         return _assigned(text, becomes.end(), may_have_spaces=bool(is_yaml and is_password) or core.lower() == "cookie")
     if element := _ELEMENT.match(text, at):
@@ -126,7 +128,7 @@ def _long_value(text: str, at: int) -> Span | None:
     """A name that only begins like a secret's needs a value that looks like one."""
     ending = _ANY_ENDING.match(text, at)
     becomes = _BECOMES.match(text, ending.end()) if ending else None
-    span = _assigned(text, becomes.end(), may_have_spaces=False) if becomes else None
+    span = _assigned(text, becomes.end()) if becomes else None
     value = text[span[0] : span[1]] if span else ""
     return span if re.fullmatch(r"[\w+/=-]{20,}", value) and _LOOKS_RANDOM.match(value) else None
 

@@ -335,3 +335,41 @@ def test_the_app_asks_the_agent_reopens_and_offers_to_archive(tmp_path, user_of,
             terminal.expect("in use" if user.url else "1 archived")  # dsh web keeps the old one loaded
             terminal.expect("↳ Continues")
         assert user.value("list")["sessions"][0]["continues"] == old
+
+
+def test_a_prompt_that_a_killed_dsh_left_in_its_queue_runs_only_after_a_yes(tmp_path):
+    with driver.web(LATEST, tmp_path / "dsh") as web:
+        user = User(web, tmp_path / "project")
+        session_id = user.session()
+        user.stall(session_id)
+        web.prompt(session_id, "Think hard.")
+        assert web.mock.stalled.wait(60)
+        web.prompt(session_id, "Deploy it.")
+        until(lambda: "Deploy it." in user.value("handoff", session_id, "-o", "-")["text"])
+        psutil.Process(web.pid).kill()
+    with driver.cli(LATEST, tmp_path / "dsh") as cli:
+        user = User(cli, tmp_path / "project")
+        assert "1 queued prompt" in user.failure(session_id)
+        assert "Deploy it." not in user.prompts(session_id)
+        cli.queue(session_id, Reply("Deployed."), WRITES, Reply("Written."))
+        assert user.handoff(session_id, "--agent", "--yes")["queued"] == ["Deploy it."]
+        assert "Deploy it." in user.prompts(session_id)
+
+
+@each_cli
+def test_a_long_commands_output_is_seen_to_fail_and_goes_with_its_session(tmp_path, release):
+    with driver.cli(release, tmp_path / "dsh") as cli:
+        user, temporary = User(cli, tmp_path / "project"), tmp_path / "temp"
+        temporary.mkdir()
+        cli.env["TMPDIR"] = str(temporary)
+        noisy = Call("bash", {"command": "seq 300000; exit 3", "description": "Count"})
+        script = cli.queue_new(Reply(calls=(noisy,)), Reply("Counted."))
+        assert cli.headless("Count.", user.project).returncode == 0
+
+        def spilled():
+            return [path for path in temporary.glob("dsh-s*/**/*") if path.is_file()]
+
+        assert "(exit code 3)" in user.value("handoff", script.id, "-o", "-")["text"]
+        assert spilled()
+        user.value("delete", script.id, "--yes")
+        assert spilled() == []

@@ -33,6 +33,11 @@ def test_a_recent_write_in_an_open_turn_is_running_where_a_holder_would_not_show
     assert home.json("archive", "a")["done"]
 
 
+def test_an_old_log_that_was_only_copied_is_not_running(home):
+    working(home, age=30 * 24 * HOUR, format=0)
+    assert state(home) == ("crashed", None)
+
+
 def test_a_tool_may_be_silent_for_longer_than_a_stream(home):
     writer = working(home, age=10 * MINUTE, format=0)
     writer.backdate()
