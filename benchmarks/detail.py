@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.bench import Bench, Figure, seconds
-from dsh_tui.catalog.reading import Reading
+from dsh_tui.catalog.session_reader import Reading
 from dsh_tui.demo.writer import Call, LogWriter, usage
 from dsh_tui.units import DAY, now
 

@@ -54,9 +54,9 @@ def _run_batch[Job, Result](work: Callable[[Job], Result], jobs: list[Job]) -> l
     return [work(job) for job in jobs]
 
 
-def aside[Job, Result](work: Callable[[Job], Result], job: Job, weight: int) -> Result:
+def run_in_process[Job, Result](work: Callable[[Job], Result], job: Job, weight: int) -> Result:
     """One job, in another process if it is heavy and other threads must keep going."""
-    (result,) = chain.from_iterable(spread(work, [job], lambda _: weight))
+    (result,) = chain.from_iterable(map_in_processes(work, [job], lambda _: weight))
     return result
 
 
@@ -73,7 +73,7 @@ def _batches[Job](jobs: Sequence[Job], weights: Sequence[int]) -> Iterator[list[
         yield batch
 
 
-def spread[Job, Result](
+def map_in_processes[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], weight: Callable[[Job], int]
 ) -> Generator[list[Result]]:
     """Results in the order of the jobs, a few at a time. A job's weight is the bytes that it reads.

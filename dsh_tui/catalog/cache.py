@@ -7,15 +7,10 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import platformdirs
-
 import dsh_tui
 from dsh_tui.dsh.home import Home
 from dsh_tui.files import children, make_directory, open_private
-
-
-def cache_directory() -> Path:
-    return platformdirs.user_cache_path("dsh-tui", appauthor=False)
+from dsh_tui.system import cache_directory
 
 
 def cache_file(home: Home, directory: Path | None = None) -> Path:
@@ -28,7 +23,7 @@ def fold_version() -> int:
     package = os.path.dirname(dsh_tui.__file__)
     sources = [entry.path for part in ("dsh", "projection") for entry in children(os.path.join(package, part))]
     version = zlib.crc32(dsh_tui.__version__.encode())
-    for source in sorted([*sources, os.path.join(package, "catalog", "records.py")]):
+    for source in sorted([*sources, os.path.join(package, "catalog", "summaries.py")]):
         if source.endswith(".py"):
             with open(source, "rb", buffering=0) as file:
                 version = zlib.crc32(file.read(), version)

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from dsh_tui.catalog import records, session
+from dsh_tui.catalog import session, summaries
 from dsh_tui.catalog.cache import Cache, cache_file
+from dsh_tui.catalog.data_dir import DataDir, Notes, Spent
 from dsh_tui.catalog.liveness import Liveness
-from dsh_tui.catalog.session import Session, Shelved
+from dsh_tui.catalog.session import Archived, Session
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.catalog.store import Notes, Spent, Store
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import Home, Inspector, SessionFiles, Skipped, inspect, walk
 from dsh_tui.dsh.problems import Problem
@@ -24,7 +24,7 @@ from dsh_tui.files import children
 from dsh_tui.projection.health import health_of
 from dsh_tui.projection.spending import summed
 from dsh_tui.projection.state import state_of
-from dsh_tui.workers import Progress, no_progress, spread
+from dsh_tui.workers import Progress, map_in_processes, no_progress
 
 type Publish = Callable[[Snapshot], None]
 
@@ -57,18 +57,18 @@ def _cache_key(files: SessionFiles) -> bytes:
 class Catalog:
     def __init__(self, home: Home, cache_directory: Path | None = None, glance: bool = False) -> None:
         """A `glance` leaves out what live sessions' rows do not depend on: the archive, and DSHs that hold locks."""
-        self.home, self.store, self._glance = home, Store(home), glance
+        self.home, self.data_dir, self._glance = home, DataDir(home), glance
         self.cache = Cache(cache_file(home, cache_directory))
         self.snapshot = Snapshot(home, scanning=(0, 0))
         self._lock = threading.RLock()
         self._liveness = Liveness(home, glance)
         self._around = _Surroundings(storages.Marks(), frozenset(), Notes(), (), ())
         self._files: dict[str, SessionFiles] = {}
-        self._shelves: dict[str, Shelved] = {}
+        self._shelves: dict[str, Archived] = {}
         self._skipped: list[Skipped] = []
         self._unreadable: dict[str, Skipped] = {}
         self._duplicates: set[str] = set()
-        self._records: dict[bytes, records.Record | None] | None = None
+        self._records: dict[bytes, summaries.Record | None] | None = None
         self._unsaved: dict[bytes, bytes] = {}
         self._saved_at = time.monotonic()
         self._dirty: set[str] = set()  # the directories whose sessions must be built again
@@ -93,7 +93,9 @@ class Catalog:
             if not self._tidy:
                 self._liveness.know(self._files.values(), only_these=True)
             self._update(before, True, progress, publish)
-            saw_all = not self._glance or not any(map(os.path.exists, (self.store.archive, self.home.pruner_archive)))
+            saw_all = not self._glance or not any(
+                map(os.path.exists, (self.data_dir.archive, self.home.pruner_archive))
+            )
             self.save(self._forget_missing() if saw_all and not self._tidy else ())
             self._tidy = True
             return self._assemble()
@@ -132,17 +134,17 @@ class Catalog:
 
     def _walk_archives(
         self, skipped: list[Skipped], look: Callable[[str], SessionFiles | None]
-    ) -> Iterator[tuple[SessionFiles, Shelved]]:
+    ) -> Iterator[tuple[SessionFiles, Archived]]:
         try:
-            entries = [entry.path for entry in children(self.store.archive)]
+            entries = [entry.path for entry in children(self.data_dir.archive)]
         except OSError as error:
             entries = []
-            skipped.append(Skipped(str(self.store.archive), describe(error), unlisted=True))
+            skipped.append(Skipped(str(self.data_dir.archive), describe(error), unlisted=True))
         for entry in entries:
             for files in walk(f"{entry}{os.sep}sessions", skipped, look):
                 yield files, self._shelves.get(files.directory) or self._shelf(Path(entry), files)
         for files in walk(self.home.pruner_archive, skipped, look):
-            yield files, Shelved(None, _moved_at(files), "archived by dsh-session-pruner")
+            yield files, Archived(None, _moved_at(files), "archived by dsh-session-pruner")
 
     def _marked_anew(self, earlier: _Surroundings) -> set[str]:
         """The sessions that were pinned, hidden or restored since, or are no longer."""
@@ -152,13 +154,13 @@ class Catalog:
         sessions = self.snapshot.all if ids else ()
         return {each.key for each in sessions if each.id in ids}
 
-    def _shelf(self, entry: Path, files: SessionFiles) -> Shelved:
-        manifest = self.store.read_manifest(entry)
+    def _shelf(self, entry: Path, files: SessionFiles) -> Archived:
+        manifest = self.data_dir.read_manifest(entry)
         if manifest is None:
-            return Shelved(entry, _moved_at(files), "its manifest cannot be read")
+            return Archived(entry, _moved_at(files), "its manifest cannot be read")
         name = os.path.basename(files.directory)
         place = next((member.place for member in manifest.sessions if member.directory == name), None)
-        return Shelved(entry, manifest.archived, manifest.reason, manifest.trigger, place)
+        return Archived(entry, manifest.archived, manifest.reason, manifest.trigger, place)
 
     def _read_surroundings(self) -> _Surroundings:
         marks = storages.read_marks(self.home)
@@ -171,8 +173,8 @@ class Catalog:
                 errors.append(str(error))
                 return otherwise
 
-        pins, notes = attempt(self.store.read_pins, frozenset[str]()), attempt(self.store.read_notes, Notes())
-        spent = attempt(self.store.read_spent, None)
+        pins, notes = attempt(self.data_dir.read_pins, frozenset[str]()), attempt(self.data_dir.read_notes, Notes())
+        spent = attempt(self.data_dir.read_spent, None)
         return _Surroundings(marks, pins, notes, None if spent is None else tuple(spent), tuple(errors))
 
     def _inspect(self, directories: Iterable[str]) -> None:
@@ -215,12 +217,14 @@ class Catalog:
                 if record and record.summary.turn_since is not None:
                     yield key, (files, record.summary.last_active)
 
-    def _cached(self) -> dict[bytes, records.Record | None]:
+    def _cached(self) -> dict[bytes, summaries.Record | None]:
         if self._records is None:
-            self._records = {key: records.decode(value) if value else None for key, value in self.cache.load().items()}
+            self._records = {
+                key: summaries.decode(value) if value else None for key, value in self.cache.load().items()
+            }
         return self._records
 
-    def _record(self, files: SessionFiles) -> records.Record | None:
+    def _record(self, files: SessionFiles) -> summaries.Record | None:
         return self._cached().get(_cache_key(files))
 
     def _fold_changed(self, progress: Progress, publish: Publish | None) -> None:
@@ -233,9 +237,9 @@ class Catalog:
         if not stale:
             return
         stale.sort(key=lambda files: -files.stamp[2])
-        jobs = [records.job_for(files.log, files.stamp, self._record(files)) for files in stale]
+        jobs = [summaries.job_for(files.log, files.stamp, self._record(files)) for files in stale]
         done, next_publish = 0, 0.0
-        with closing(spread(records.fold, jobs, lambda job: job.unread)) as results:
+        with closing(map_in_processes(summaries.fold, jobs, lambda job: job.unread)) as results:
             for values in results:
                 for files, value in zip(stale[done : done + len(values)], values, strict=True):
                     self._keep(files, value)
@@ -248,7 +252,7 @@ class Catalog:
 
     def _keep(self, files: SessionFiles, value: bytes) -> None:
         key = _cache_key(files)
-        record = self._cached()[key] = records.decode(value)
+        record = self._cached()[key] = summaries.decode(value)
         if not record.error:
             self._unsaved[key] = value
         self._dirty.add(files.directory)
@@ -313,11 +317,11 @@ class Catalog:
             problems = "; ".join(problem.message for problem in cursor.problems())
             self._unreadable[files.directory] = Skipped(files.log, record.error or problems or "the log is empty")
             return None
-        header, shelved = session.header_of(files, record), self._shelves.get(files.directory)
-        last_active = records.last_active_of(header, cursor, summary)
-        loaded = not shelved and self._liveness.is_loaded(files, header, summary, last_active)
+        header, archiving = session.header_of(files, record), self._shelves.get(files.directory)
+        last_active = summaries.last_active_of(header, cursor, summary)
+        loaded = not archiving and self._liveness.is_loaded(files, header, summary, last_active)
         found = session.problems_of(record, loaded)
-        if header.id in self._duplicates and not shelved:
+        if header.id in self._duplicates and not archiving:
             found.append(Problem("duplicate", "another directory holds a session with the same id"))
         if around.marks.in_sqlite and storages.id_digest(header.id) in around.marks.in_sqlite:
             found.append(Problem("taken-over", "DSH's SQLite store has taken it over, and what came since is not read"))
@@ -343,7 +347,7 @@ class Catalog:
             pinned_in_dsh=header.id in around.marks.pinned,
             hidden=header.id in around.marks.hidden,
             restored=around.notes.restored.get(header.id, 0),
-            shelved=shelved,
+            archived=archiving,
         )
 
 

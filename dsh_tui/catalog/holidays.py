@@ -9,8 +9,8 @@ from importlib.machinery import PathFinder
 import msgspec
 lazy import holidays
 
-from dsh_tui.catalog.cache import cache_directory
 from dsh_tui.files import write_atomically
+from dsh_tui.system import cache_directory
 
 
 class _Kept(msgspec.Struct):

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 
-from dsh_tui import units
-from dsh_tui.dsh import processes, system
+from dsh_tui import system, units
+from dsh_tui.dsh import processes
 from dsh_tui.dsh.events import Header
 from dsh_tui.dsh.home import LOCK_NAME, Home, SessionFiles, Stamp
 from dsh_tui.projection.summary import Summary

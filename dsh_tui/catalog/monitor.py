@@ -45,10 +45,16 @@ class Monitor:
         self.stop = threading.Event()
         self.notice = ""
         self._root = str(catalog.home.sessions)
-        store, home = catalog.store, catalog.home
-        records = (store.pins, store.notes, store.journal, storages.workspace_file(home), storages.schedule_file(home))
-        self._records = {str(path) for path in (*records, store.root, home.sessions, home.storages)}
-        self._record_directories = [str(path) for path in (store.root, home.storages)]
+        data_dir, home = catalog.data_dir, catalog.home
+        records = (
+            data_dir.pins,
+            data_dir.notes,
+            data_dir.journal,
+            storages.workspace_file(home),
+            storages.schedule_file(home),
+        )
+        self._records = {str(path) for path in (*records, data_dir.root, home.sessions, home.storages)}
+        self._record_directories = [str(path) for path in (data_dir.root, home.storages)]
         self._published = catalog.snapshot
         self._swept_at = self._sweep_cost = self._polled_at = self._changed_at = 0.0
 

@@ -15,7 +15,7 @@ from dsh_tui.dsh.rows import Row
 from dsh_tui.errors import BadUsage, describe
 from dsh_tui.projection import transcript
 from dsh_tui.projection.calls import arguments_of
-from dsh_tui.workers import POOL_FROM_BYTES, Progress, no_progress, spread
+from dsh_tui.workers import POOL_FROM_BYTES, Progress, map_in_processes, no_progress
 
 _BEFORE, _AFTER, _LONGEST_MATCH = 40, 120, 200
 _LONGEST_QUERY = 2000
@@ -129,7 +129,7 @@ def search(sessions: Iterable[Session], query: Query, progress: Progress = no_pr
     jobs = [(session.files.log, session.files.stamp[1]) for session in ordered]
     # A regular expression can run for ever, and only another process can be stopped in the middle of one.
     least, done = POOL_FROM_BYTES if query.regex else 0, 0
-    with closing(spread(partial(_search_log, query), jobs, lambda job: max(least, job[1]))) as results:
+    with closing(map_in_processes(partial(_search_log, query), jobs, lambda job: max(least, job[1]))) as results:
         for batch in results:
             progress(done, len(jobs))
             for matches, problems in batch:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from dsh_tui.catalog.records import Record
+from dsh_tui.catalog.summaries import Record
 from dsh_tui.dsh.events import Header
 from dsh_tui.dsh.home import SessionFiles, Skipped, decode_id
 from dsh_tui.dsh.problems import Problem, note, note_malformed
@@ -19,7 +19,7 @@ from dsh_tui.projection.summary import Summary
 KINDS = ("main", "fork", "one-shot", "continuable", "subagent")
 
 
-class Shelved(Struct, frozen=True):
+class Archived(Struct, frozen=True):
     """When and why a session went to the archive."""
 
     entry: Path | None  # None in the pruner plugin's archive
@@ -50,7 +50,7 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
     pinned_in_dsh: bool = False
     hidden: bool = False
     restored: int = 0
-    shelved: Shelved | None = None
+    archived: Archived | None = None
 
     @property
     def key(self) -> str:

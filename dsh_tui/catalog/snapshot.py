@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from dsh_tui.catalog.data_dir import Notes, Spent
 from dsh_tui.catalog.session import Session
-from dsh_tui.catalog.store import Notes, Spent
 from dsh_tui.dsh.home import Home, Skipped, encode_id
 from dsh_tui.dsh.processes import Process
 from dsh_tui.dsh.storages import Marks
@@ -178,7 +178,7 @@ class Snapshot(Struct, frozen=True, dict=True):
         return self.live.get(key) or self.archived.get(key)
 
     def families_of(self, session: Session) -> Families:
-        return self.archived_families if session.shelved else self.families
+        return self.archived_families if session.archived else self.families
 
     def handoff_links(self, session: Session) -> list[tuple[str, Session]]:
         """The session that this one was reopened from, and those that carry it on."""
@@ -201,4 +201,4 @@ class Snapshot(Struct, frozen=True, dict=True):
         if len(ids) > 1:
             more = ", …" if len(ids) > 4 else ""
             raise Refused(f"{typed} is ambiguous: it matches {len(ids)} sessions ({', '.join(ids[:4])}{more})")
-        return max(matches, key=lambda each: (bool(each.shelved) == prefer_archived, each.last_active))
+        return max(matches, key=lambda each: (bool(each.archived) == prefer_archived, each.last_active))

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from dsh_tui import units
+from dsh_tui.catalog.data_dir import DataDir
 from dsh_tui.catalog.prices import Cost, PriceBook
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.catalog.store import Store
 from dsh_tui.dsh.home import Skipped
 from dsh_tui.errors import BadUsage
 from dsh_tui.projection.spending import Bucket, Tokens
@@ -142,5 +142,5 @@ def usage(snapshot: Snapshot, prices: PriceBook, by: str, period: Period, today:
     rows = sorted(groups.values(), key=lambda group: (0 if by in CALENDAR else -group.tokens.total, group.key))
     skipped = snapshot.left_out(snapshot.all)
     if snapshot.spent is None:
-        skipped.append(Skipped(str(Store(snapshot.home).spent), "the tokens of deleted sessions cannot be read"))
+        skipped.append(Skipped(str(DataDir(snapshot.home).spent), "the tokens of deleted sessions cannot be read"))
     return Usage(by, period, rows, total, previous if earlier else None, skipped)

@@ -1,1 +1,1 @@
-"""Plans that change a home, and the one executor that carries them out."""
+"""Planners: by hand, by rule, vacuum and undo."""

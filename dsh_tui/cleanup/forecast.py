@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.plan import Plan
 from dsh_tui.cleanup import rules
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.plan import Plan
 from dsh_tui.settings import Settings
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup.guards import Guards, is_finished_one_shot
-from dsh_tui.cleanup.plan import Item, Plan, item_of
+from dsh_tui.changes.guards import Guards, is_finished_one_shot
+from dsh_tui.changes.plan import Plan, PlanItem, item_of
 from dsh_tui.projection.state import StateName
 
 _LARGEST = 20
@@ -29,7 +29,7 @@ class _Planner:
         self.trees = {each.key: self._families.tree(each) for each in self._families.all}
         self.oldest_first = sorted(self._families.all, key=lambda each: (active_at(self.trees[each.key]), each.key))
         self.taken: set[str] = set()
-        self._items: dict[str, Item] = {}
+        self._items: dict[str, PlanItem] = {}
         self._kept: dict[str, tuple[Session, str]] = {}
 
     def take(self, head: Session, rule: str, reason: str) -> None:
@@ -102,7 +102,7 @@ def plan_retention(guards: Guards) -> Plan:
     families = guards.snapshot.archived_families
 
     def expired(session: Session) -> bool:
-        return bool(session.shelved and session.shelved.entry and guards.now - session.shelved.time >= retention)
+        return bool(session.archived and session.archived.entry and guards.now - session.archived.time >= retention)
 
     taken: set[str] = set()
     for head in sorted(families.all, key=lambda each: len(families.ancestors(each))):
@@ -125,6 +125,6 @@ def next_due(guards: Guards) -> float:
     moments += [active_at([each]) + limit for each in snapshot.live.values() for limit in limits]
     if settings.archive_retention:
         moments += [
-            each.shelved.time + settings.archive_retention for each in snapshot.archived.values() if each.shelved
+            each.archived.time + settings.archive_retention for each in snapshot.archived.values() if each.archived
         ]
     return min((moment for moment in moments if moment > guards.now), default=float("inf"))

@@ -4,13 +4,13 @@ import contextlib
 import os
 from pathlib import Path
 
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.plan import Item, Plan, Skip, Subject
-from dsh_tui.cleanup.records import shared_rows
+from dsh_tui.changes.dsh_records import shared_rows
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.plan import Plan, PlanItem, Skip, Subject
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import Home, decode_id, project_key
 from dsh_tui.files import children
-from dsh_tui.workers import aside
+from dsh_tui.workers import run_in_process
 
 
 def _bare_mount_point(home: Home, record: bytes) -> Path | None:
@@ -58,9 +58,9 @@ def plan_drop_records(guards: Guards) -> Plan:
     if doubt := guards.against_dropping_records():
         plan.skipped = [Skip(each, doubt) for each in sizes]
         return plan
-    absent = aside(_on_absent_disks, (home, set(sizes)), storages.shared_cache_bytes(home)) if sizes else {}
+    absent = run_in_process(_on_absent_disks, (home, set(sizes)), storages.shared_cache_bytes(home)) if sizes else {}
     plan.skipped = [Skip(each, f"{folder} looks like a disk that is not mounted") for each, folder in absent.items()]
     reason = "a cache record with no session"
     if subjects := [Subject(each, "", size, reason) for each, size in sizes.items() if each not in absent]:
-        plan.items.append(Item(subjects))
+        plan.items.append(PlanItem(subjects))
     return plan

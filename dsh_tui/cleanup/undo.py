@@ -2,14 +2,14 @@
 
 import os
 
+from dsh_tui.catalog.data_dir import DataDir
 from dsh_tui.catalog.session import Session
-from dsh_tui.catalog.store import Store
-from dsh_tui.cleanup import manual
-from dsh_tui.cleanup.backups import digest, read_backup
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.journal import Entry, last_change, undone
-from dsh_tui.cleanup.locks import Obstacle
-from dsh_tui.cleanup.plan import Item, Plan, Rework, Skip, Subject
+from dsh_tui.changes.backups import digest, read_backup
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.journal import Entry, last_change, undone
+from dsh_tui.changes.locks import Obstacle
+from dsh_tui.changes.plan import FileReplacement, Plan, PlanItem, Skip, Subject
+from dsh_tui.cleanup import by_hand
 from dsh_tui.dsh.home import inspect
 from dsh_tui.errors import NotFound, Refused
 
@@ -31,13 +31,13 @@ def entry_to_undo(entries: list[Entry], number: int | None) -> Entry:
 
 
 def _place(session: Session) -> str | None:
-    return session.shelved.entry.name if session.shelved and session.shelved.entry else None
+    return session.archived.entry.name if session.archived and session.archived.entry else None
 
 
-def plan_undo(guards: Guards, store: Store, entry: Entry) -> Plan:
+def plan_undo(guards: Guards, data_dir: DataDir, entry: Entry) -> Plan:
     snapshot = guards.snapshot
     if entry.action in ("vacuum", "repair", "drop-records"):
-        plan = _plan_revert(guards, store, entry)
+        plan = _plan_revert(guards, data_dir, entry)
     else:
         live, archived = snapshot.families.by_id, snapshot.archived_families.by_id
         first, second = (archived, live) if entry.action == "archive" else (live, archived)
@@ -48,11 +48,11 @@ def plan_undo(guards: Guards, store: Store, entry: Entry) -> Plan:
         }
         sessions = [session for session in found.values() if session]
         if entry.action == "archive":
-            plan = manual.plan_restore(guards, sessions)
+            plan = by_hand.plan_restore(guards, sessions)
         elif entry.action == "restore":
-            plan = manual.plan_archive(guards, sessions)
+            plan = by_hand.plan_archive(guards, sessions)
         else:
-            plan = manual.plan_pin(sessions, pin=entry.action == "unpin")
+            plan = by_hand.plan_pin(sessions, pin=entry.action == "unpin")
         plan.skipped += [
             Skip(session_id, "it no longer exists") for session_id, session in found.items() if not session
         ]
@@ -60,25 +60,25 @@ def plan_undo(guards: Guards, store: Store, entry: Entry) -> Plan:
     return plan
 
 
-def _plan_revert(guards: Guards, store: Store, entry: Entry) -> Plan:
+def _plan_revert(guards: Guards, data_dir: DataDir, entry: Entry) -> Plan:
     plan = Plan("revert")
     by_backup: dict[str, list[Subject]] = {}
     for subject in entry.done:
         by_backup.setdefault(subject.place, []).append(Subject(subject.id, subject.title, subject.bytes, "put back"))
     for place, subjects in by_backup.items():
         try:
-            plan.items.append(_revert(guards, store, place, subjects))
+            plan.items.append(_revert(guards, data_dir, place, subjects))
         except Obstacle as obstacle:
             plan.skipped.append(Skip(subjects[0].id, str(obstacle), subjects[0].title, refused=True))
     return plan
 
 
-def _revert(guards: Guards, store: Store, place: str, subjects: list[Subject]) -> Item:
-    snapshot, directory = guards.snapshot, store.backups / place
+def _revert(guards: Guards, data_dir: DataDir, place: str, subjects: list[Subject]) -> PlanItem:
+    snapshot, directory = guards.snapshot, data_dir.backups / place
     root, backup = snapshot.home.root, read_backup(directory)
     if backup is None:
         raise Obstacle("its backup has been purged or used")
-    rework = Rework(None, renumbered=backup.renumbered, backup=(str(directory), backup))
+    rework = FileReplacement(None, renumbered=backup.renumbered, backup=(str(directory), backup))
     was = backup.directory and str(root / backup.directory)
     session = None
     if was:
@@ -111,4 +111,4 @@ def _revert(guards: Guards, store: Store, place: str, subjects: list[Subject]) -
             rework.moves.append((files.log, str(directory / "converted")))
     if backup.action != "drop-records" and not all(os.path.lexists(source) for source, _ in rework.moves):
         raise Obstacle("part of its backup is missing")
-    return Item(subjects, [session] if session else [], rework=rework)
+    return PlanItem(subjects, [session] if session else [], rework=rework)

@@ -10,23 +10,23 @@ import msgspec
 from msgspec.structs import replace
 
 from dsh_tui.catalog.catalog import Catalog
-from dsh_tui.catalog.records import last_active_of
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup.drafts import Written, draft_path, write_log
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.histories import contained_in
-from dsh_tui.cleanup.locks import MOVED, WRITTEN, Obstacle
-from dsh_tui.cleanup.plan import Item, Plan, Rework, Subject
+from dsh_tui.catalog.summaries import last_active_of
+from dsh_tui.changes.drafts import Written, draft_path, write_log
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.locks import MOVED, WRITTEN, Obstacle
+from dsh_tui.changes.plan import FileReplacement, Plan, PlanItem, Subject
 from dsh_tui.dsh import reader, rewrite
+from dsh_tui.dsh.content_digest import Essence, RenumberedEssence
 from dsh_tui.dsh.cursor import Cursor
-from dsh_tui.dsh.essence import Essence, RenumberedEssence
 from dsh_tui.dsh.frames import is_compressed
+from dsh_tui.dsh.histories import contained_in
 from dsh_tui.dsh.home import SessionFiles, generation_of, stamp_of
 from dsh_tui.dsh.references import NotUnderstood
 from dsh_tui.files import write_atomically
 from dsh_tui.projection import summary
 from dsh_tui.text import plural
-from dsh_tui.workers import Progress, spread
+from dsh_tui.workers import Progress, map_in_processes
 
 NOTHING_TO_GAIN = "nothing to gain"
 _LEAST_GAIN = 0.02
@@ -149,7 +149,7 @@ def plan_vacuum(
         for index, each in enumerate(chosen)
     ]
     remaining, done, total = zip(chosen, jobs, strict=True), 0, sum(each.files.stamp[1] for each in chosen)
-    with contextlib.closing(spread(_prepare, jobs, lambda job: 12 * job.files.stamp[1])) as results:
+    with contextlib.closing(map_in_processes(_prepare, jobs, lambda job: 12 * job.files.stamp[1])) as results:
         for batch in results:
             for result, (session, job) in zip(batch, remaining, strict=False):
                 done += session.files.stamp[1]
@@ -179,7 +179,7 @@ def _about_older_generations(plan: Plan, needed_by: list[str]) -> Iterator[str]:
         yield f"The older generation of {plural(len(needed_by), 'session')} stays, since {needed_by[0]} may need it."
 
 
-def drafted(item: Item, scratch: Path) -> Rework:
+def drafted(item: PlanItem, scratch: Path) -> FileReplacement:
     """Write and prove the log that a plan has only measured."""
     session, rework = item.sessions[0], item.rework
     assert rework
@@ -191,13 +191,13 @@ def drafted(item: Item, scratch: Path) -> Rework:
     return replace(rework, replacement=job.target)
 
 
-def _item(session: Session, job: _Job, result: _Result) -> Item:
+def _item(session: Session, job: _Job, result: _Result) -> PlanItem:
     files, written, before = session.files, result.written, result.bytes_before
     rows, size = (written.rows, written.bytes) if written else (job.rows, files.stamp[1])
     facts = {"rows_before": job.rows, "rows_after": rows, "bytes_before": before, "bytes_after": size}
-    rework = Rework(files.directory, files.log, files.stamp, aside=list(result.superseded))
+    rework = FileReplacement(files.directory, files.log, files.stamp, aside=list(result.superseded))
     if written:
         rework.replacement, rework.result, rework.renumbered = job.target, written.digest, result.renumbered
     older = {"older_generations": list(map(os.path.basename, result.superseded))} if result.superseded else {}
     subject = Subject(session.id, session.title, before - size, "folded and framed anew", facts | older)
-    return Item([subject], [session], rework=rework)
+    return PlanItem([subject], [session], rework=rework)

@@ -4,28 +4,27 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from dsh_tui import units
+from dsh_tui import system, units
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
-from dsh_tui.cleanup import manual, rules
-from dsh_tui.cleanup.backups import plan_purge
-from dsh_tui.cleanup.executor import Executor
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.journal import Journal, undone
-from dsh_tui.cleanup.plan import NOT_UNDOABLE, Outcome, Plan, Skip
-from dsh_tui.cleanup.records import EditsFailed
+from dsh_tui.changes.dsh_records import EditsFailed
+from dsh_tui.changes.executor import Executor
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.journal import Journal, undone
+from dsh_tui.changes.plan import NOT_UNDOABLE, Outcome, Plan, Skip
+from dsh_tui.cleanup import by_hand, rules
+from dsh_tui.cleanup.purge import plan_purge
 from dsh_tui.cleanup.stale_records import plan_drop_records
 from dsh_tui.cli.context import Context
 from dsh_tui.cli.looking import note_skipped, short_id
 from dsh_tui.display import contract, lines, outcomes
-from dsh_tui.dsh import system
 from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.storages import cache_bytes
 from dsh_tui.errors import BadUsage, Cancelled, Failure, Refused, describe, is_disk_full
 from dsh_tui.text import one_line, plural, shorten
-lazy from dsh_tui.catalog.query import Filter
+lazy from dsh_tui.catalog.filter import Filter
 lazy from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
-lazy from dsh_tui.cleanup.vacuuming import NoRoom, planned_vacuum
+lazy from dsh_tui.hosts.vacuum import NoRoom, planned_vacuum
 
 _MOST_SKIPS_SHOWN = 20
 
@@ -131,11 +130,11 @@ def _by_hand(
 
 
 def run_pin(context: Context) -> int:
-    return _by_hand(context, lambda executor, sessions: manual.plan_pin(sessions, True))
+    return _by_hand(context, lambda executor, sessions: by_hand.plan_pin(sessions, True))
 
 
 def run_unpin(context: Context) -> int:
-    return _by_hand(context, lambda executor, sessions: manual.plan_pin(sessions, False))
+    return _by_hand(context, lambda executor, sessions: by_hand.plan_pin(sessions, False))
 
 
 def _matching(context: Context, families: Families) -> list[Session]:
@@ -162,8 +161,8 @@ def run_archive(context: Context) -> int:
         raise BadUsage("give either some ids or --filter")
     context.require_settings()
     if arguments.filter:
-        return _in_bulk(context, partial(manual.plan_archive, named=False))
-    return _by_hand(context, lambda executor, sessions: manual.plan_archive(executor.guards(), sessions))
+        return _in_bulk(context, partial(by_hand.plan_archive, named=False))
+    return _by_hand(context, lambda executor, sessions: by_hand.plan_archive(executor.guards(), sessions))
 
 
 def run_delete(context: Context) -> int:
@@ -171,7 +170,7 @@ def run_delete(context: Context) -> int:
     if (arguments.ids and arguments.filter) or not (arguments.ids or arguments.filter or arguments.archived):
         raise BadUsage("give either some ids or --filter, or --archived by itself")
     context.require_settings()
-    planner = partial(manual.plan_delete, named=bool(arguments.ids), only_archived=arguments.archived)
+    planner = partial(by_hand.plan_delete, named=bool(arguments.ids), only_archived=arguments.archived)
     if not arguments.ids:
         return _in_bulk(context, planner, arguments.archived)
     return _by_hand(context, lambda executor, sessions: planner(executor.guards(), sessions), arguments.archived)
@@ -179,8 +178,8 @@ def run_delete(context: Context) -> int:
 
 def run_restore(context: Context) -> int:
     def planner(executor: Executor, sessions: list[Session]) -> Plan:
-        plan = manual.plan_restore(executor.guards(), sessions, context.arguments.subagents)
-        if earlier := manual.left_behind(executor.catalog.snapshot, plan):
+        plan = by_hand.plan_restore(executor.guards(), sessions, context.arguments.subagents)
+        if earlier := by_hand.left_behind(executor.catalog.snapshot, plan):
             ids = " ".join(short_id(each.id) for each in earlier)
             plan.notes.append(f"{plural(len(earlier), 'subagent')} went earlier; to add them: dsh-tui restore {ids}")
         return plan
@@ -246,10 +245,10 @@ def run_vacuum(context: Context) -> int:
     context.require_settings()
     executor = start(context)
     if arguments.purge_backups:
-        outcome = execute(context, executor, plan_purge(executor.store))
+        outcome = execute(context, executor, plan_purge(executor.data_dir))
     else:
         outcome = _vacuum(context, executor)
-    if (size := executor.store.backup_bytes()) and not arguments.purge_backups:
+    if (size := executor.data_dir.backup_bytes()) and not arguments.purge_backups:
         outcome.notes.append(outcomes.backups_note(size, "dsh-tui vacuum --purge-backups"))
     return _report(context, outcome, {"backup_bytes": size})
 
@@ -257,12 +256,12 @@ def run_vacuum(context: Context) -> int:
 def run_undo(context: Context) -> int:
     executor = start(context)
     entry = entry_to_undo(executor.journal.entries(), context.arguments.entry)
-    outcome = execute(context, executor, plan_undo(executor.guards(), executor.store, entry))
+    outcome = execute(context, executor, plan_undo(executor.guards(), executor.data_dir, entry))
     return _report(context, outcome, {"undoes": entry.number})
 
 
 def run_log(context: Context) -> None:
-    terminal, entries = context.terminal, Journal(context.catalog.store).entries()
+    terminal, entries = context.terminal, Journal(context.catalog.data_dir).entries()
     reversed_already, shown = undone(entries), entries[-max(0, context.arguments.limit) :]
     if terminal.json:
         terminal.answer({"entries": [contract.entry(each, each.number in reversed_already) for each in shown]})

@@ -6,8 +6,8 @@ import time
 import traceback
 
 from dsh_tui import __version__
-from dsh_tui.catalog.cache import cache_directory
 from dsh_tui.files import write_atomically
+from dsh_tui.system import cache_directory
 
 
 def report(error: BaseException) -> str:

@@ -4,14 +4,14 @@ import os
 import shlex
 
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.cleanup import locks
-from dsh_tui.cleanup.doctor import Finding, diagnose
-from dsh_tui.cleanup.executor import Executor
-from dsh_tui.cleanup.mending import Fix
-from dsh_tui.cleanup.repair import plan_repair, safe_choices
+from dsh_tui.changes import locks
+from dsh_tui.changes.executor import Executor
 from dsh_tui.cli import changing
 from dsh_tui.cli.context import Context
 from dsh_tui.display import contract, outcomes
+from dsh_tui.doctor.diagnose import Finding, diagnose
+from dsh_tui.doctor.fixes import Fix
+from dsh_tui.doctor.plan import plan_repair, safe_choices
 from dsh_tui.errors import BadUsage, NotFound, Refused
 from dsh_tui.text import plural
 
@@ -36,7 +36,7 @@ def _findings(context: Context) -> list[Finding]:
     except Refused:  # a path, or a session too broken to be listed
         ids = set()
     only = {each.key for each in snapshot.all if each.id in ids} or None
-    findings = diagnose(snapshot, context.catalog.store, only, context.terminal.progress("Checking every row"))
+    findings = diagnose(snapshot, context.catalog.data_dir, only, context.terminal.progress("Checking every row"))
     return [each for typed in named for each in _named(snapshot, findings, typed)] if named else findings
 
 
@@ -44,7 +44,7 @@ def _remaining(context: Context, findings: list[Finding]) -> list[Finding]:
     """After a repair, only the sessions that had a finding are read again."""
     treated = {each.patient.files.directory for each in findings if each.patient}
     treated |= {place for each in findings if each.target for place in (each.target, os.path.dirname(each.target))}
-    remaining = diagnose(context.catalog.snapshot, context.catalog.store, treated)
+    remaining = diagnose(context.catalog.snapshot, context.catalog.data_dir, treated)
     return [each for each in remaining if each.patient] if context.arguments.ids else remaining
 
 
@@ -91,7 +91,7 @@ def run_doctor(context: Context) -> int:
     findings, value, refused = _findings(context), {}, False
     if repairs:
         choices = _chosen_fix(findings, arguments.fix) if arguments.fix else safe_choices(findings)
-        with locks.scratch(executor.store, arguments.dry_run or not choices) as scratch:
+        with locks.scratch(executor.data_dir, arguments.dry_run or not choices) as scratch:
             outcome = changing.execute(context, executor, plan_repair(executor.guards(), choices, scratch))
         value, refused = contract.outcome(outcome), bool(outcome.refusals and arguments.ids)
         if outcome.done and not outcome.dry_run:

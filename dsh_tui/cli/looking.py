@@ -16,8 +16,8 @@ from dsh_tui.dsh.home import Skipped
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.errors import BadUsage
 from dsh_tui.text import one_line
-lazy from dsh_tui.catalog.query import Filter
-lazy from dsh_tui.catalog.reading import read_report
+lazy from dsh_tui.catalog.filter import Filter
+lazy from dsh_tui.catalog.session_reader import read_report
 lazy from dsh_tui.catalog.usage import parse_period, usage
 lazy from dsh_tui.display import lines, listing, report, spending
 lazy from dsh_tui.display.columns import session_columns
@@ -65,10 +65,10 @@ def run_list(context: Context) -> None:
         rows = lister.rows([row for row in lister.every if row.key in chosen], None)
         terminal.show(lines.table(columns, rows, terminal.width))
     else:
-        where = context.catalog.store.archive if arguments.archived else snapshot.home.sessions
+        where = context.catalog.data_dir.archive if arguments.archived else snapshot.home.sessions
         terminal.say(f"No session in {where}{' matches' * bool(arguments.filter)}.")
     counts = [text for text, _ in figures.activity(snapshot.stats)]
-    counts += figures.holdings(snapshot.stats, context.catalog.store.backup_bytes())
+    counts += figures.holdings(snapshot.stats, context.catalog.data_dir.backup_bytes())
     terminal.say(" · ".join([f"{len(sessions):,} shown"] * bool(arguments.filter) + counts), "muted")
     note_skipped(context, skipped)
 
@@ -107,7 +107,7 @@ def run_show(context: Context) -> None:
 
 
 def run_status(context: Context) -> None:
-    snapshot, backup_bytes = context.catalog.refresh(), context.catalog.store.backup_bytes()
+    snapshot, backup_bytes = context.catalog.refresh(), context.catalog.data_dir.backup_bytes()
     if context.terminal.json:
         context.terminal.answer(contract.status(snapshot, backup_bytes))
         return

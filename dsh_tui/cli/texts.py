@@ -22,7 +22,7 @@ def _hit(session: Session, match: Match) -> Json:
     return {
         "id": session.id,
         "title": session.title,
-        "archived": bool(session.shelved),
+        "archived": bool(session.archived),
         "seq": match.seq,
         "time": units.iso(match.time),
         "role": match.role,
@@ -31,7 +31,7 @@ def _hit(session: Session, match: Match) -> Json:
 
 
 def _show_hits(terminal: Terminal, session: Session, matches: list[Match]) -> None:
-    where, width = f"  {session.project}{' · archived' if session.shelved else ''}", terminal.width
+    where, width = f"  {session.project}{' · archived' if session.archived else ''}", terminal.width
     heading = [(short_id(session.id) + "  ", "accent"), (session.title, "bold"), (where, "muted")]
     terminal.show([heading, *(hit_line(each, width) for each in matches)])
 
@@ -182,5 +182,5 @@ def _reopen(context: Context, session: Session, directory: str | None, path: Pat
         needs = "No session was started: that takes dsh.url, or --yes for an unattended run."
         return f"{needs} Or give a new session this prompt: {done['prompt']}"
     done["reopened"] = agent.reopen(context.catalog, settings, session, directory, path, terminal.tell)
-    hint = "" if session.shelved else f" To put the old session away: dsh-tui archive {arguments.id}"
+    hint = "" if session.archived else f" To put the old session away: dsh-tui archive {arguments.id}"
     return f"Started {done['reopened']}.{hint}"

@@ -5,18 +5,17 @@ import signal
 import sys
 import threading
 
-from dsh_tui import units
+from dsh_tui import system, units
 from dsh_tui.catalog.alerts import Alerts
 from dsh_tui.catalog.monitor import Monitor
-from dsh_tui.cleanup.caretaker import Caretaker
-from dsh_tui.cleanup.executor import Executor
-from dsh_tui.cleanup.plan import Outcome
+from dsh_tui.changes.executor import Executor
+from dsh_tui.changes.plan import Outcome
 from dsh_tui.cli.context import Context
 from dsh_tui.cli.forecasting import show_forecast
 from dsh_tui.display import contract, notify, outcomes
-from dsh_tui.dsh import system
 from dsh_tui.dsh.codec import Json
 from dsh_tui.errors import BadUsage, Failure
+from dsh_tui.hosts.auto_cleanup import Caretaker
 
 _STATUS = {
     "on": "automatic cleanup is on",

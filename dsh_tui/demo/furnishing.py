@@ -7,8 +7,8 @@ import zstandard
 
 from dsh_tui import units
 from dsh_tui.catalog.catalog import Catalog
-from dsh_tui.cleanup import manual
-from dsh_tui.cleanup.executor import Executor
+from dsh_tui.changes.executor import Executor
+from dsh_tui.cleanup import by_hand
 from dsh_tui.demo.actor import Actor
 from dsh_tui.demo.cast import Trait
 from dsh_tui.demo.prose import PROJECTS
@@ -81,8 +81,8 @@ def pin_and_archive(home: Home, actors: list[Actor]) -> None:
     scratch = home.root / "scratch"
     executor = Executor(Catalog(home, scratch), SettingsFile(scratch / "config.toml", without_dsh=True))
     snapshot = executor.catalog.refresh()
-    executor.run(manual.plan_pin([snapshot.find(log.id) for log in having("pinned", actors)], True), "key")
+    executor.run(by_hand.plan_pin([snapshot.find(log.id) for log in having("pinned", actors)], True), "key")
     executor.run(
-        manual.plan_archive(executor.guards(), [snapshot.find(log.id) for log in having("archived", actors)]), "key"
+        by_hand.plan_archive(executor.guards(), [snapshot.find(log.id) for log in having("archived", actors)]), "key"
     )
     shutil.rmtree(scratch)

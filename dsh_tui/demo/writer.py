@@ -9,8 +9,8 @@ import zstandard
 
 from dsh_tui.dsh import codec
 from dsh_tui.dsh.codec import Json
-from dsh_tui.dsh.folding import as_chunk
 from dsh_tui.dsh.home import LOCK_NAME, encode_id, log_name, project_key
+from dsh_tui.dsh.stream_merging import as_chunk
 from dsh_tui.files import make_directory, open_private
 
 PROVIDER = "deepseek-official"

@@ -95,8 +95,8 @@ def session_columns(
             return [UNKNOWN]
         return [(money(amount, prices().currency), "muted" if amount.known is None else "")]
 
-    def shelved(row: Listed) -> tuple[int, str]:
-        return (row.session.shelved.time, row.session.shelved.reason) if row.session.shelved else (0, "")
+    def archiving(row: Listed) -> tuple[int, str]:
+        return (row.session.archived.time, row.session.archived.reason) if row.session.archived else (0, "")
 
     first: Column[Listed] = Column(
         "State",
@@ -108,12 +108,12 @@ def session_columns(
         first = Column(
             "Archived",
             11,
-            lambda row: [(units.local(shelved(row)[0], "%m-%d %H:%M"), "")],
-            order=lambda row: -shelved(row)[0],
+            lambda row: [(units.local(archiving(row)[0], "%m-%d %H:%M"), "")],
+            order=lambda row: -archiving(row)[0],
             descending=True,
         )
     why: Column[Listed] = Column(
-        "Why", 14, lambda row: [(shelved(row)[1], "muted")], grow=2, shed=1, order=lambda row: shelved(row)[1]
+        "Why", 14, lambda row: [(archiving(row)[1], "muted")], grow=2, shed=1, order=lambda row: archiving(row)[1]
     )
     return [
         first,

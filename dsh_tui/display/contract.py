@@ -14,10 +14,10 @@ from dsh_tui.text import inert_json
 lazy from dsh_tui.catalog.alerts import Alert
 lazy from dsh_tui.catalog.snapshot import Snapshot
 lazy from dsh_tui.catalog.usage import Group
-lazy from dsh_tui.cleanup.doctor import Finding
+lazy from dsh_tui.changes.journal import Entry
+lazy from dsh_tui.changes.plan import Outcome, Skip, Subject
 lazy from dsh_tui.cleanup.forecast import Forecast
-lazy from dsh_tui.cleanup.journal import Entry
-lazy from dsh_tui.cleanup.plan import Outcome, Skip, Subject
+lazy from dsh_tui.doctor.diagnose import Finding
 lazy from dsh_tui.projection.detail import Report
 
 
@@ -53,7 +53,7 @@ def status(snapshot: Snapshot, backup_bytes: int) -> Json:
 
 
 def session(each: Session, prices: PriceBook) -> Json:
-    summary, header, health, shelved = each.summary, each.header, each.health, each.shelved
+    summary, header, health, archiving = each.summary, each.header, each.health, each.archived
     return {
         "id": each.id,
         "title": each.title,
@@ -68,9 +68,9 @@ def session(each: Session, prices: PriceBook) -> Json:
         "pinned": each.pinned,
         "pinned_in_dsh": each.pinned_in_dsh,
         "hidden": each.hidden,
-        "archived": shelved is not None,
-        "archived_at": units.iso(shelved.time) if shelved else None,
-        "archived_because": shelved.reason if shelved else None,
+        "archived": archiving is not None,
+        "archived_at": units.iso(archiving.time) if archiving else None,
+        "archived_because": archiving.reason if archiving else None,
         "kind": each.kind,
         "parent": header.parent,
         "continues": each.continues,

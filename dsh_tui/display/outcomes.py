@@ -1,8 +1,8 @@
 """Plans, outcomes, journal entries and findings, in words."""
 
 from dsh_tui import units
-from dsh_tui.cleanup.journal import Entry
-from dsh_tui.cleanup.plan import IRREVERSIBLE, Outcome, Subject
+from dsh_tui.changes.journal import Entry
+from dsh_tui.changes.plan import IRREVERSIBLE, Outcome, Subject
 from dsh_tui.display.lines import Column, Line
 from dsh_tui.text import plural
 lazy from dsh_tui.cleanup.forecast import Forecast

@@ -43,9 +43,9 @@ def status(subject: Subject, width: int) -> list[Line]:
         lines += wrap("DSH waits for your answer.", width, "poor")
     elif session.state.reason:
         lines += wrap(session.state.reason, width, "muted")[:3]
-    if shelved := session.shelved:
-        how = {"key": "", "command": "", "": ""}.get(shelved.trigger, ", automatically")
-        lines += wrap(f"Archived {units.local(shelved.time)}{how}: {shelved.reason}", width, "accent")
+    if archiving := session.archived:
+        how = {"key": "", "command": "", "": ""}.get(archiving.trigger, ", automatically")
+        lines += wrap(f"Archived {units.local(archiving.time)}{how}: {archiving.reason}", width, "accent")
     for problem in session.problems:
         lines += wrap(f"! {problem.message}", width, "bad" if problem.is_damage else "fair")
     if session.problems:

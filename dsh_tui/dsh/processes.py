@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 lazy import psutil
 
-from dsh_tui.dsh import system
+from dsh_tui import system
 from dsh_tui.dsh.command_line import is_lookalike, program_in
 from dsh_tui.dsh.home import LOCK_NAME, Home
 from dsh_tui.dsh.releases import release_beside, takes_locks

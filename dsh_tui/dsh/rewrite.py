@@ -7,7 +7,7 @@ from itertools import chain
 
 from msgspec import Struct
 
-from dsh_tui.dsh import codec, folding, streams, vocabulary
+from dsh_tui.dsh import codec, stream_merging, streams, vocabulary
 from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.frames import MAX_ROW_BYTES, LineReader, is_compressed
 from dsh_tui.dsh.problems import Problem
@@ -72,7 +72,7 @@ def _fold_embedded(line: bytes) -> bytes:
     row: Fields = codec.fields(line)
     data = codec.fields(row["data"])
     stream = codec.load(data.get("stream", b"[]"))
-    kept = folding.fold(stream)
+    kept = stream_merging.fold(stream)
     if kept is None or (items := list(kept.values())) == stream:
         return line
     return _line(row | {"data": {**data, "stream": items}})
@@ -164,7 +164,7 @@ class _Renumbering:
         before = chunks[: len(chunks) - len(own)]
         if (before and before[-1].row["data"].get("chunk", {}).get("type") != "finish") or seqs_of(own) != sources:
             return {}
-        kept = folding.fold([streams.item_of(each.row) for each in own])
+        kept = stream_merging.fold([streams.item_of(each.row) for each in own])
         return {} if kept is None else {each.seq: kept.get(position) for position, each in enumerate(own)}
 
     def _finish_attempt(self, held: list[Parsed], message: Parsed) -> Iterator[bytes]:
@@ -174,7 +174,7 @@ class _Renumbering:
             if each.seq not in fates:
                 yield self._emit(each)
             elif item := fates[each.seq]:
-                time, chunk = folding.as_chunk(item)
+                time, chunk = stream_merging.as_chunk(item)
                 data = {"turn": each.row["data"]["turn"], "step": each.row["data"]["step"], "chunk": chunk}
                 sources.append(len(self.survivors))
                 row = {"type": "assistant/chunk", "seq": 0, "time": time, "data": data}

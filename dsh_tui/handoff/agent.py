@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from dsh_tui import units
 from dsh_tui.catalog.catalog import Catalog
-from dsh_tui.catalog.reading import read_queue
 from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.session_reader import read_queue
 from dsh_tui.dsh import program
 from dsh_tui.dsh.events import text_of
 from dsh_tui.dsh.home import Stamp, stamp_of
@@ -55,7 +55,7 @@ def _require_dsh(settings: Settings) -> None:
 def route_for(catalog: Catalog, settings: Settings, session: Session) -> str:
     """Raises if no route can reach the session."""
     _require_dsh(settings)
-    if session.shelved:
+    if session.archived:
         raise Refused("DSH cannot see an archived session; restore it first")
     if session.header.subagent:
         raise Refused("DSH lets only its parent prompt a subagent")

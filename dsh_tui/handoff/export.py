@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from dsh_tui import units
-from dsh_tui.catalog.reading import read_entries
 from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.session_reader import read_entries
 from dsh_tui.dsh import codec
 from dsh_tui.dsh.events import ToolCall
 from dsh_tui.dsh.frames import read_lines

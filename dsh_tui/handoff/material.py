@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
-from dsh_tui.catalog.reading import sound_rows
+from dsh_tui.catalog.session_reader import sound_rows
 from dsh_tui.dsh import events as e
 from dsh_tui.dsh import reader, sources
 from dsh_tui.dsh.problems import Problem

@@ -33,7 +33,7 @@ from dsh_tui.ui.model import Model
 from dsh_tui.ui.paint import AsciiOnly, Paint
 from dsh_tui.ui.views.base import View
 from dsh_tui.ui.views.sessions import ListView
-lazy from dsh_tui.cleanup.plan import Outcome
+lazy from dsh_tui.changes.plan import Outcome
 lazy from dsh_tui.ui.changes import Changes
 
 _OF_A_HANDOFF = ("edit", "agent", "reopen")
@@ -148,7 +148,7 @@ class DshApp(LeanApp):
 
     def reveal(self, session: Session) -> ListView:
         self.model.adopt()
-        view: ListView = self.show("archived" if session.shelved else "sessions")
+        view: ListView = self.show("archived" if session.archived else "sessions")
         if self.model.snapshot.get(session.key) is None:
             raise Failure("that session has moved or gone")
         view.reveal(session)

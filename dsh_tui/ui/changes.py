@@ -6,10 +6,11 @@ from functools import partial
 
 from dsh_tui import settings, units
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup import locks, manual
+from dsh_tui.changes import locks
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.plan import Outcome, Plan, rehearse
+from dsh_tui.cleanup import by_hand
 from dsh_tui.cleanup.forecast import Forecast, cleans, forecast
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.plan import Outcome, Plan, rehearse
 from dsh_tui.display import outcomes
 from dsh_tui.display.appearance import check_appearance
 from dsh_tui.display.lines import Line, spread, width_of, wrap
@@ -17,12 +18,12 @@ from dsh_tui.errors import Cancelled, Failure
 from dsh_tui.text import one_line, plural, shorten
 from dsh_tui.ui.dialog import Question
 from dsh_tui.ui.model import Job
-lazy from dsh_tui.cleanup.backups import plan_purge
-lazy from dsh_tui.cleanup.doctor import Finding
-lazy from dsh_tui.cleanup.mending import Fix
-lazy from dsh_tui.cleanup.repair import plan_repair
+lazy from dsh_tui.cleanup.purge import plan_purge
 lazy from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
-lazy from dsh_tui.cleanup.vacuuming import NoRoom, planned_vacuum
+lazy from dsh_tui.doctor.diagnose import Finding
+lazy from dsh_tui.doctor.fixes import Fix
+lazy from dsh_tui.doctor.plan import plan_repair
+lazy from dsh_tui.hosts.vacuum import NoRoom, planned_vacuum
 lazy from dsh_tui.ui.app import DshApp
 
 _MOST_NAMED = 300
@@ -89,7 +90,7 @@ class Changes:
         outcome = self._executor.run(plan, "key", job.progress(verb))
         if confirm:  # the question has said these
             outcome.notes = [note for note in outcome.notes if note not in preview.notes]
-        if outcome.done and plan.action == "vacuum" and (size := self._executor.store.backup_bytes()):
+        if outcome.done and plan.action == "vacuum" and (size := self._executor.data_dir.backup_bytes()):
             outcome.notes.append(outcomes.backups_note(size, self._app.how_to("purge")))
         job.post(partial(self._report, outcome, plan.undoes is not None))
         return outcome
@@ -164,7 +165,7 @@ class Changes:
 
     def pin(self, shown: list[Session]) -> None:
         def work(job: Job, guards: Guards, sessions: list[Session]) -> None:
-            self.execute(job, manual.plan_pin(sessions, not all(each.pinned_here for each in sessions)), confirm=False)
+            self.execute(job, by_hand.plan_pin(sessions, not all(each.pinned_here for each in sessions)), confirm=False)
 
         self._on("pin", shown, work)
 
@@ -172,19 +173,19 @@ class Changes:
         self._on(
             "archive",
             shown,
-            lambda job, guards, each: self.execute(job, manual.plan_archive(guards, each), len(each) > 1),
+            lambda job, guards, each: self.execute(job, by_hand.plan_archive(guards, each), len(each) > 1),
         )
 
     def delete(self, shown: list[Session]) -> None:
-        self._on("delete", shown, lambda job, guards, each: self.execute(job, manual.plan_delete(guards, each), True))
+        self._on("delete", shown, lambda job, guards, each: self.execute(job, by_hand.plan_delete(guards, each), True))
 
     def restore(self, shown: list[Session]) -> None:
         def work(job: Job, guards: Guards, sessions: list[Session]) -> None:
-            plan = manual.plan_restore(guards, sessions)
-            if earlier := manual.left_behind(guards.snapshot, plan):
+            plan = by_hand.plan_restore(guards, sessions)
+            if earlier := by_hand.left_behind(guards.snapshot, plan):
                 text = f"{plural(len(earlier), 'subagent')} of it went to the archive earlier. Bring them back too?"
                 if self.ask(job, Question("Restore", partial(wrap, text), {"y": "With them", "w": "Without"})) == "y":
-                    plan = manual.plan_restore(guards, sessions, all_subagents=True)
+                    plan = by_hand.plan_restore(guards, sessions, all_subagents=True)
             self.execute(job, plan, confirm=len(sessions) > 1 and not earlier)
 
         self._on("restore", shown, work)
@@ -216,7 +217,7 @@ class Changes:
     def purge(self) -> None:
         def work(job: Job, guards: Guards) -> None:
             plan, known = (
-                plan_purge(self._executor.store),
+                plan_purge(self._executor.data_dir),
                 guards.snapshot.archived_families.by_id | guards.snapshot.families.by_id,
             )
             for subject in plan.subjects:
@@ -228,14 +229,14 @@ class Changes:
     def undo(self, number: int | None = None) -> None:
         def work(job: Job, guards: Guards) -> None:
             entry = entry_to_undo(self._executor.journal.entries(), number)
-            self.execute(job, plan_undo(guards, self._executor.store, entry), confirm=False)
+            self.execute(job, plan_undo(guards, self._executor.data_dir, entry), confirm=False)
 
         self._start("undo", work)
 
     def repair(self, choices: list[tuple[Finding, Fix]], confirm: bool, then: Callable[[], None]) -> None:
         def work(job: Job, guards: Guards) -> None:
             job.tell("Preparing the repair")
-            with locks.scratch(self._executor.store, waiting=job.progress("Waiting")) as scratch:
+            with locks.scratch(self._executor.data_dir, waiting=job.progress("Waiting")) as scratch:
                 self.execute(job, plan_repair(guards, choices, scratch), confirm)
             job.post(then)
 

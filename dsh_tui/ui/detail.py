@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from functools import lru_cache, partial
 
-from dsh_tui.catalog import reading, search
+from dsh_tui.catalog import search, session_reader
 from dsh_tui.catalog.session import Session
 from dsh_tui.display import report
 from dsh_tui.display.lines import Line
@@ -28,9 +28,9 @@ class Detail(Panel):
     def __init__(self, app: DshApp) -> None:
         self._model = model = app.model
         self.session: Session | None = None
-        self._reading: reading.Reading | None = None
-        self._reading_of = lru_cache(_READINGS_KEPT)(reading.Reading)  # going back costs only what is new
-        self._view: reading.View | None = None
+        self._reading: session_reader.Reading | None = None
+        self._reading_of = lru_cache(_READINGS_KEPT)(session_reader.Reading)  # going back costs only what is new
+        self._view: session_reader.View | None = None
         self._error, self._ticks = "", 0
         self._charts: list[Chart] = []
         self._arrival: Callable[[], None] | None = None  # what to do once the log has been read
@@ -137,7 +137,7 @@ class Detail(Panel):
         if session and self._reading:
             self._follower.request(partial(self._read, self._reading, session), lambda deliver: deliver(), another)
 
-    def _read(self, source: reading.Reading, session: Session) -> Callable[[], None]:
+    def _read(self, source: session_reader.Reading, session: Session) -> Callable[[], None]:
         """On the follower's thread, which gives up as soon as another session is selected."""
         shown = time.monotonic()
         try:
@@ -153,12 +153,14 @@ class Detail(Panel):
         charts = pages.charts_of(session, view.report)
         return partial(self._take, source, view, charts, self._plotter.plot_ahead(charts, source.log))
 
-    def _fail(self, source: reading.Reading, error: str) -> None:
+    def _fail(self, source: session_reader.Reading, error: str) -> None:
         if source is self._reading:
             self._error, self._charts = error, []
             self.redraw()
 
-    def _take(self, source: reading.Reading, view: reading.View, charts: list[Chart], plots: Plots) -> None:
+    def _take(
+        self, source: session_reader.Reading, view: session_reader.View, charts: list[Chart], plots: Plots
+    ) -> None:
         if source is self._reading:
             self._view, self._error, self._charts, self.reader.entries = view, "", charts, view.entries
             self._plotter.turn_to(source.log, plots)
@@ -230,7 +232,7 @@ class Detail(Panel):
                 self.redraw()
 
         if entry.cut_lines and source:
-            self._unfolder.request(partial(reading.whole_text, source.log, entry), deliver)
+            self._unfolder.request(partial(session_reader.whole_text, source.log, entry), deliver)
         else:
             deliver(entry.text)
 

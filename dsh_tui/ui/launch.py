@@ -13,9 +13,8 @@ lazy import tempfile
 
 lazy import tomlkit
 
-from dsh_tui import settings, units
+from dsh_tui import settings, system, units
 from dsh_tui.catalog.catalog import Catalog
-from dsh_tui.dsh import system
 from dsh_tui.dsh.home import Home, locate
 from dsh_tui.errors import Failure
 from dsh_tui.ui.app import DshApp

@@ -17,9 +17,9 @@ from dsh_tui.display.actions import Keymap
 from dsh_tui.display.appearance import check_appearance
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.settings import SettingsFile
-lazy from dsh_tui.cleanup.caretaker import Caretaker
-lazy from dsh_tui.cleanup.executor import Executor
-lazy from dsh_tui.cleanup.plan import Outcome
+lazy from dsh_tui.changes.executor import Executor
+lazy from dsh_tui.changes.plan import Outcome
+lazy from dsh_tui.hosts.auto_cleanup import Caretaker
 
 _WARM_SCAN_SECONDS = 0.12  # one paint with the rows is quicker than an empty one first
 _FIRST_PAINT_SECONDS = 0.5  # what the list does not need is loaded after this
@@ -192,12 +192,12 @@ class Model:
 
     def _take_stock(self) -> None:
         self._count_pending()
-        self.backup_bytes = self.catalog.store.backup_bytes()
+        self.backup_bytes = self.catalog.data_dir.backup_bytes()
 
     def _journal_size(self) -> int:
         """It changes with every change to the home, by any instance."""
         try:
-            return self.catalog.store.journal.stat().st_size
+            return self.catalog.data_dir.journal.stat().st_size
         except OSError:
             return 0
 

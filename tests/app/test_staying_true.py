@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from dsh_tui import units
-from dsh_tui.cleanup import doctor
 from dsh_tui.demo.writer import Call, usage
+from dsh_tui.doctor import diagnose
 from dsh_tui.ui import launch
 from dsh_tui.units import DAY
 from tests.cleanup import damage
@@ -105,8 +105,8 @@ def test_the_usage_period_moves_on_at_midnight(home, app_on):
 
 def test_leaving_help_does_not_run_the_doctor_again(home, app_on, monkeypatch):
     home.session("s")
-    examined, examine = [], doctor._examine
-    monkeypatch.setattr(doctor, "_examine", lambda log: examined.append(log) or examine(log))
+    examined, examine = [], diagnose._examine
+    monkeypatch.setattr(diagnose, "_examine", lambda log: examined.append(log) or examine(log))
 
     async def journey(user):
         await user.press("d")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import zstandard
 
-from dsh_tui.cleanup.executor import Executor
+from dsh_tui.changes.executor import Executor
 from dsh_tui.settings import SettingsFile
 
 SHARED_CACHE = "storages/session_projcache.json"

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from dsh_tui import system
 from dsh_tui.catalog.cache import cache_directory
-from dsh_tui.cleanup import manual
-from dsh_tui.dsh import system
+from dsh_tui.cleanup import by_hand
 from dsh_tui.units import DAY
 from tests.cleanup.furnishing import (
     add_records,
@@ -191,7 +191,7 @@ def test_of_two_marked_namesakes_only_one_is_restored(home):
         home.session("main", cwd=cwd)
         home.json("archive", "main")
     executor = executor_of(home)
-    plan = manual.plan_restore(executor.guards(), list(executor.catalog.snapshot.archived.values()))
+    plan = by_hand.plan_restore(executor.guards(), list(executor.catalog.snapshot.archived.values()))
     outcome = executor.run(plan, "key")
     assert (len(outcome.done), len(outcome.refusals)) == (1, 1)
     assert len(list(home.sessions.glob("*/main"))) == 1
@@ -229,7 +229,7 @@ def test_undo_goes_back_change_by_change_and_passes_over_automatic_ones(home):
 )
 def test_what_changed_since_the_user_agreed_is_left_alone(home, change, reason):
     writer, executor = home.session("parent", format=3), executor_of(home)
-    plan = manual.plan_delete(executor.guards(), list(executor.catalog.snapshot.live.values()))
+    plan = by_hand.plan_delete(executor.guards(), list(executor.catalog.snapshot.live.values()))
     change(home, writer)
     (refusal,) = executor.run(plan, "key").refusals
     assert reason in refusal.reason

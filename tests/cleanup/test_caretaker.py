@@ -4,9 +4,8 @@ import contextlib
 
 import pytest
 
-from dsh_tui import units
-from dsh_tui.cleanup.caretaker import Caretaker
-from dsh_tui.dsh import system
+from dsh_tui import system, units
+from dsh_tui.hosts.auto_cleanup import Caretaker
 from dsh_tui.units import DAY, HOUR, MINUTE, SECOND
 from tests.cleanup.furnishing import add_records, configure, executor_of, running_dsh, shared_rows
 

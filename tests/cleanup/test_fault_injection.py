@@ -16,11 +16,12 @@ import pytest
 
 from dsh_tui import units
 from dsh_tui.catalog import cache
-from dsh_tui.cleanup import locks, manual
-from dsh_tui.cleanup.doctor import diagnose
-from dsh_tui.cleanup.repair import plan_repair, safe_choices
+from dsh_tui.changes import locks
+from dsh_tui.cleanup import by_hand
 from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
 from dsh_tui.cleanup.vacuum import plan_vacuum
+from dsh_tui.doctor.diagnose import diagnose
+from dsh_tui.doctor.plan import plan_repair, safe_choices
 from dsh_tui.dsh import processes, storages
 from dsh_tui.errors import Failure
 from dsh_tui.workers import no_progress
@@ -36,7 +37,7 @@ _OPERATIONS = (*_TAKES_SPACE, "os.rename", "os.remove", "os.rmdir", "os.utime")
 _NOT_REACHED, _SURVIVED = 10, 11
 
 
-def by_hand(planner):
+def both(planner):
     def change(executor):
         snapshot = executor.catalog.snapshot
         executor.run(planner(executor.guards(), [snapshot.find("alpha"), snapshot.find("beta")]), "command")
@@ -44,24 +45,24 @@ def by_hand(planner):
     return change
 
 
-archive, delete = by_hand(manual.plan_archive), by_hand(manual.plan_delete)
+archive, delete = both(by_hand.plan_archive), both(by_hand.plan_delete)
 
 
 def vacuum(executor):
     sessions = list(executor.catalog.snapshot.live.values())
-    with locks.scratch(executor.store) as scratch:
+    with locks.scratch(executor.data_dir) as scratch:
         executor.run(plan_vacuum(executor.catalog, executor.guards(), sessions, True, scratch, no_progress), "command")
 
 
 def repair(executor):
-    choices = safe_choices(diagnose(executor.catalog.snapshot, executor.store))
-    with locks.scratch(executor.store) as scratch:
+    choices = safe_choices(diagnose(executor.catalog.snapshot, executor.data_dir))
+    with locks.scratch(executor.data_dir) as scratch:
         executor.run(plan_repair(executor.guards(), choices, scratch), "command")
 
 
 def undo(executor):
     entry = entry_to_undo(executor.journal.entries(), None)
-    executor.run(plan_undo(executor.guards(), executor.store, entry), "command")
+    executor.run(plan_undo(executor.guards(), executor.data_dir, entry), "command")
 
 
 def break_logs(executor):

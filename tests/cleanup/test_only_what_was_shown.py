@@ -5,11 +5,10 @@ import shutil
 
 import pytest
 
-from dsh_tui import units
-from dsh_tui.catalog.cache import cache_directory
+from dsh_tui import system, units
 from dsh_tui.demo.writer import Call, usage
-from dsh_tui.dsh import system
 from dsh_tui.dsh.storages import id_digest
+from dsh_tui.system import cache_directory
 from dsh_tui.units import DAY
 from tests.cleanup.furnishing import (
     add_records,

@@ -6,10 +6,10 @@ import pytest
 from msgspec.structs import replace
 
 from dsh_tui import units
-from dsh_tui.catalog.session import Shelved
+from dsh_tui.catalog.session import Archived
 from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.changes.guards import Guards
 from dsh_tui.cleanup import rules
-from dsh_tui.cleanup.guards import Guards
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.processes import Process
 from dsh_tui.dsh.storages import Marks
@@ -194,7 +194,7 @@ def test_retention_takes_only_whole_expired_families_without_a_pin(worlds, tmp_p
     deleted = 0
     for seed, world in enumerate(worlds):
         archived = {
-            key: replace(each, shelved=Shelved(tmp_path, each.last_active, ""))
+            key: replace(each, archived=Archived(tmp_path, each.last_active, ""))
             for key, each in world.sessions.items()
             if world.random.random() < 0.8
         }

@@ -33,7 +33,7 @@ def test_pins_usage_manifests_and_the_journal_are_read(home):
     ]
     snapshot = home.catalog().refresh()
     assert snapshot.find("restored").restored > snapshot.find("restored").last_active
-    assert snapshot.find("shelved").shelved.reason == "by hand"
+    assert snapshot.find("shelved").archived.reason == "by hand"
     assert tree(home.root) == tree(STORED)
 
 

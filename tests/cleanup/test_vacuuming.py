@@ -5,9 +5,10 @@ import json
 import pytest
 
 from dsh_tui import units
-from dsh_tui.cleanup import locks, vacuum
+from dsh_tui.changes import locks
+from dsh_tui.cleanup import vacuum
 from dsh_tui.demo.writer import Call, usage
-from dsh_tui.dsh import folding, rewrite
+from dsh_tui.dsh import rewrite, stream_merging
 from dsh_tui.errors import Cancelled
 from tests.cleanup import damage
 from tests.cleanup.furnishing import (
@@ -242,9 +243,9 @@ def test_a_cancelled_vacuum_leaves_nothing(home):
     worked(home)
     before, executor = tree(home.sessions), executor_of(home)
     sessions = list(executor.catalog.snapshot.live.values())
-    with pytest.raises(Cancelled), locks.scratch(executor.store) as scratch:
+    with pytest.raises(Cancelled), locks.scratch(executor.data_dir) as scratch:
         vacuum.plan_vacuum(executor.catalog, executor.guards(), sessions, False, scratch, cancel)
-    assert (tree(home.sessions), tree(executor.store.work)) == (before, {})
+    assert (tree(home.sessions), tree(executor.data_dir.work)) == (before, {})
 
 
 def chunk(time, **fields):
@@ -260,13 +261,16 @@ FINISH = chunk(9, type="finish", reason={"kind": "stop"})
 
 def test_a_fold_joins_a_split_pair_and_keeps_the_first_tokens_time():
     joined = {"type": "text-chunks", "time0": 2, "index": 0, "dt": [], "texts": ["a🐛"]}
-    assert folding.fold([delta(1, ""), delta(2, "a\ud83d"), delta(3, "\udc1b"), FINISH]) == {1: joined, 3: FINISH}
+    assert stream_merging.fold([delta(1, ""), delta(2, "a\ud83d"), delta(3, "\udc1b"), FINISH]) == {
+        1: joined,
+        3: FINISH,
+    }
 
 
 def test_a_fold_keeps_a_block_that_its_deltas_do_not_rebuild():
     end = chunk(3, type="block-end", index=0, block={"type": "text", "text": "ab", "signature": "x"})
-    assert end in folding.fold([delta(1, "a"), delta(2, "b"), end, FINISH]).values()
+    assert end in stream_merging.fold([delta(1, "a"), delta(2, "b"), end, FINISH]).values()
 
 
 def test_an_unfinished_stream_is_left_alone():
-    assert folding.fold([delta(1, "a"), delta(2, "b")]) is None
+    assert stream_merging.fold([delta(1, "a"), delta(2, "b")]) is None

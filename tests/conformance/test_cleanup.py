@@ -10,7 +10,7 @@ import driver
 import pytest
 from driver import until
 
-from dsh_tui.cleanup import manual
+from dsh_tui.cleanup import by_hand
 from tests.cleanup.furnishing import WORKSPACES, configure, executor_of, ids, read_json, reasons, tree
 
 LATEST = driver.RELEASES[-1]
@@ -85,26 +85,26 @@ def test_a_session_that_dsh_has_loaded_is_protected(home, release):
 @each_web
 def test_dsh_web_follows_archive_restore_and_delete(home, tmp_path, monkeypatch, release):
     with driver.web(release, home.root) as web:
-        kept, shelved, doomed = (talk(web, home, tmp_path, f"Task number {number}") for number in range(3))
+        kept, archived, doomed = (talk(web, home, tmp_path, f"Task number {number}") for number in range(3))
     order = members(home)
 
     with driver.web(release, home.root) as web:
         titles = listing(web)
         assert all(titles.values())
         monkeypatch.setenv("DSH_TUI_WEB_URL", web.url)
-        archived = home.json("archive", shelved)
+        archived = home.json("archive", archived)
         can_unhide = release == LATEST
         assert any("Reload" in note for note in archived["notes"]) != can_unhide
         deleted = home.json("delete", doomed, "--yes")
         assert (deleted["detached"], deleted["files"], deleted["pending"]) == (True, 1, 1)
-        assert hidden(home) == [shelved] * can_unhide + [doomed]
+        assert hidden(home) == [archived] * can_unhide + [doomed]
         assert listing(web) == {kept: titles[kept]}
 
-        home.json("restore", shelved)
+        home.json("restore", archived)
         assert hidden(home) == [doomed]
-        assert listing(web) == {each: titles[each] for each in (kept, shelved)}
-        web.prompt(shelved, "Go on.")
-        until(lambda: home.listed()[shelved]["turns"] == 2)
+        assert listing(web) == {each: titles[each] for each in (kept, archived)}
+        web.prompt(archived, "Go on.")
+        until(lambda: home.listed()[archived]["turns"] == 2)
     assert web.url.partition("token=")[2].encode() not in b"".join(tree(home.root / "dsh-tui").values())
 
     monkeypatch.delenv("DSH_TUI_WEB_URL")
@@ -135,7 +135,7 @@ def test_moving_sessions_while_dsh_opens_them_loses_no_turn(recorded, home_at):
 
     def shuttle():
         while not stop.is_set():
-            for planner in (manual.plan_archive, manual.plan_restore):
+            for planner in (by_hand.plan_archive, by_hand.plan_restore):
                 guards = executor.guards()
                 moves.extend(executor.run(planner(guards, guards.everything.all), "command").done)
             time.sleep(0.01 * len(moves))  # ever longer, so that DSH wins in the end

@@ -12,8 +12,8 @@ import driver
 import pytest
 from driver import until
 
+from dsh_tui import system
 from dsh_tui.catalog.monitor import Monitor
-from dsh_tui.dsh import system
 from dsh_tui.projection.state import WORKING
 from dsh_tui.settings import SettingsFile
 

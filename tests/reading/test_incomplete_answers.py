@@ -145,7 +145,7 @@ def test_a_killed_worker_is_replaced_once(tmp_path, monkeypatch):
 
     def run():
         jobs = [[], marks, []]
-        return [each for batch in workers.spread(die_while_marked, jobs, lambda job: 10**7) for each in batch]
+        return [each for batch in workers.map_in_processes(die_while_marked, jobs, lambda job: 10**7) for each in batch]
 
     marks[0].touch()
     assert run() == [0, 2, 0]

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 import pytest
 import watchfiles
 
+from dsh_tui import system
 from dsh_tui.catalog.monitor import Monitor
 from dsh_tui.demo.writer import Call
-from dsh_tui.dsh import system
 from dsh_tui.settings import SettingsFile
 from dsh_tui.units import HOUR
 from tests.reading.logs import READ, SPENT, hold_lock, until

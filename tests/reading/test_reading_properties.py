@@ -10,10 +10,10 @@ from datetime import date
 import msgspec
 import pytest
 
-from dsh_tui.catalog import records
+from dsh_tui.catalog import summaries
+from dsh_tui.catalog.filter import Filter
 from dsh_tui.catalog.prices import PriceBook
-from dsh_tui.catalog.query import Filter
-from dsh_tui.catalog.reading import Reading
+from dsh_tui.catalog.session_reader import Reading
 from dsh_tui.catalog.usage import parse_period
 from dsh_tui.display import contract
 from dsh_tui.dsh import frames, reader, skimming
@@ -34,7 +34,7 @@ def history(home, rng):
 
 
 def folded(path):
-    return records.decode(records.fold(records.job_for(str(path), stamp_of(path), None)))
+    return summaries.decode(summaries.fold(summaries.job_for(str(path), stamp_of(path), None)))
 
 
 def viewed(reading):

@@ -7,8 +7,8 @@ import sys
 import psutil
 import pytest
 
+from dsh_tui import system
 from dsh_tui.demo.writer import Call
-from dsh_tui.dsh import system
 from dsh_tui.dsh.command_line import command_for, newest_format_of, program_in
 from dsh_tui.units import HOUR, MINUTE
 from tests.reading.logs import SPENT

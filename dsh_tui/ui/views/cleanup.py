@@ -6,9 +6,9 @@ import msgspec
 
 from dsh_tui import units
 from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.plan import Plan, PlanItem, Subject
 from dsh_tui.cleanup import rules
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.plan import Item, Plan, Subject
 from dsh_tui.cleanup.stale_records import plan_drop_records
 from dsh_tui.display import outcomes
 from dsh_tui.display.lines import Column, Line, fit, wrap
@@ -35,7 +35,7 @@ class _Row(NamedTuple):
     title: str
     reason: str
     subjects: list[Subject]  # none for what stays
-    item: Item | None = None
+    item: PlanItem | None = None
 
 
 class _Survey(NamedTuple):
@@ -170,7 +170,7 @@ class CleanupView(View):
         return [*lines, *gap, fit(effect, width), *notes, *gap]
 
     def update(self) -> None:
-        snapshot, store = self.model.snapshot, self.model.catalog.store
+        snapshot, data_dir = self.model.snapshot, self.model.catalog.data_dir
         guards, with_records = Guards(snapshot, self.model.settings.current, self.model.clock()), self._tab == "records"
 
         def compute() -> _Survey:
@@ -179,7 +179,7 @@ class CleanupView(View):
             }
             if with_records:  # DSH's single-file cache can be 100 MB, so it is read for this tab alone
                 plans["records"] = plan_drop_records(guards)
-            return _Survey(snapshot, plans, cache_bytes(snapshot.home), store.backup_bytes())
+            return _Survey(snapshot, plans, cache_bytes(snapshot.home), data_dir.backup_bytes())
 
         # Sessions that merely work change no plan, so only other news is hurried.
         news = len(snapshot.live), len(self.model.jobs), guards.settings, with_records
@@ -246,5 +246,5 @@ class CleanupView(View):
             rows = self._ticked()
             items = [row.item for row in rows if row.item and row.item.sessions]
             if rows and not items:
-                items = [Item([subject for row in rows for subject in row.subjects])]
+                items = [PlanItem([subject for row in rows for subject in row.subjects])]
             self.host.changes.run(msgspec.structs.replace(plan, items=items, skipped=[]))

@@ -3,10 +3,10 @@
 from functools import partial
 
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup.doctor import Finding, diagnose
-from dsh_tui.cleanup.repair import safe_choices
 from dsh_tui.display.lines import Column, Line, wrap
 from dsh_tui.display.outcomes import STOPS
+from dsh_tui.doctor.diagnose import Finding, diagnose
+from dsh_tui.doctor.plan import safe_choices
 from dsh_tui.text import plural
 from dsh_tui.ui.bodies import Page, Table
 from dsh_tui.ui.canvas import Panel
@@ -74,8 +74,8 @@ class DoctorView(View):
             flagged = {
                 key for key, each in (snapshot.live | snapshot.archived).items() if each.problems or each.unknown_events
             }
-            job.post(partial(self._take, diagnose(snapshot, catalog.store, flagged), "The check was cancelled."))
-            findings = diagnose(snapshot, catalog.store, progress=progress)
+            job.post(partial(self._take, diagnose(snapshot, catalog.data_dir, flagged), "The check was cancelled."))
+            findings = diagnose(snapshot, catalog.data_dir, progress=progress)
             job.post(partial(self._take, findings, "No fault found. DSH should open every session in this home."))
 
         if self._job:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup import manual
+from dsh_tui.cleanup import by_hand
 from dsh_tui.display.lines import Line, wrap
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.handoff import agent, document, output
@@ -200,6 +200,6 @@ class HandoffView(View):
             if old := catalog.snapshot.live.get(draft.session.key):
                 text = f"The work goes on in {new_id}. Archive the old session? That can be undone."
                 changes.ask(job, Question("Reopened", partial(wrap, text), {"y": "Archive the old one"}))
-                changes.execute(job, manual.plan_archive(self.model.executor.guards(), [old]), confirm=False)
+                changes.execute(job, by_hand.plan_archive(self.model.executor.guards(), [old]), confirm=False)
 
         self._with_place(work)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from dsh_tui import units
-from dsh_tui.cleanup.journal import Entry, undone
+from dsh_tui.changes.journal import Entry, undone
 from dsh_tui.display import outcomes
 from dsh_tui.display.lines import Line, spread, wrap
 from dsh_tui.text import shorten

@@ -29,7 +29,7 @@ class _Hit(NamedTuple):
 
 _COLUMNS: list[Column[_Hit]] = [
     Column("When", 11, lambda hit: [(units.local(hit.match.time, "%m-%d %H:%M"), "muted")], shed=1),
-    Column("Session", 14, lambda hit: [(hit.session.title, "muted" if hit.session.shelved else "accent")], grow=1),
+    Column("Session", 14, lambda hit: [(hit.session.title, "muted" if hit.session.archived else "accent")], grow=1),
     Column("In", 6, lambda hit: [(hit.match.role, "muted")], shed=2),
     Column("Text", 36, lambda hit: snippet(hit.match, 14), grow=3),
 ]

@@ -20,7 +20,7 @@ from dsh_tui.ui.bodies import Table
 from dsh_tui.ui.canvas import Panel
 from dsh_tui.ui.detail import TABS, Detail
 from dsh_tui.ui.views.base import View
-lazy from dsh_tui.catalog.query import Filter
+lazy from dsh_tui.catalog.filter import Filter
 lazy from dsh_tui.ui.app import DshApp
 lazy from dsh_tui.ui.exporting import export
 

@@ -31,7 +31,7 @@ class _Part(NamedTuple):
 
 
 def _where(part: _Part) -> str:
-    return "deleted" if part.session is None else "archived" if part.session.shelved else ""
+    return "deleted" if part.session is None else "archived" if part.session.archived else ""
 
 
 _PART_COLUMNS: list[Column[_Part]] = [

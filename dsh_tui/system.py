@@ -11,6 +11,7 @@ lazy import ctypes
 lazy import fcntl
 lazy import resource
 
+import platformdirs
 lazy import psutil
 
 from dsh_tui.errors import Refused
@@ -19,6 +20,10 @@ HAS_PROC = os.path.exists("/proc/locks")
 CAN_LOCK = sys.platform != "win32"
 
 _SHARED_FILE_SYSTEMS = re.compile(r"9p|v9fs|drvfs|nfs|cifs|smb|afpfs|virtiofs|vboxsf|prl_fs|fakeowner|ceph|fuse\.")
+
+
+def cache_directory() -> Path:
+    return platformdirs.user_cache_path("dsh-tui", appauthor=False)
 
 
 def command_lines() -> Iterator[tuple[int, list[str]]]:

@@ -4,19 +4,19 @@ import contextlib
 import threading
 from collections.abc import Callable
 
-from dsh_tui import units
+from dsh_tui import system, units
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.cleanup import locks, rules
-from dsh_tui.cleanup.executor import Executor
-from dsh_tui.cleanup.journal import Entry
-from dsh_tui.cleanup.plan import Outcome, Plan, Skip
-from dsh_tui.cleanup.records import EditsFailed
-from dsh_tui.dsh import system
+from dsh_tui.changes import locks
+from dsh_tui.changes.dsh_records import EditsFailed
+from dsh_tui.changes.executor import Executor
+from dsh_tui.changes.journal import Entry
+from dsh_tui.changes.plan import Outcome, Plan, Skip
+from dsh_tui.cleanup import rules
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.files import make_directory
 from dsh_tui.settings import SETTINGS, Settings
 from dsh_tui.text import plural
-lazy from dsh_tui.cleanup.vacuuming import planned_vacuum
+lazy from dsh_tui.hosts.vacuum import planned_vacuum
 
 _REPLAN_AFTER = 2 * units.SECOND
 _SETTLE_FOR = units.SECOND  # a settings file is empty or missing for a moment while an editor saves it
@@ -108,10 +108,10 @@ class Caretaker:
     def _lead(self) -> bool:
         """Only one instance cleans a home. Another takes over when it exits."""
         system.require_locks()
-        store = self._executor.store
-        if not self._leading and store.root.parent.is_dir():
-            make_directory(store.root)
-            self._leading = self._lock.enter_context(locks.holding(store.root / "auto.lock"))
+        data_dir = self._executor.data_dir
+        if not self._leading and data_dir.root.parent.is_dir():
+            make_directory(data_dir.root)
+            self._leading = self._lock.enter_context(locks.holding(data_dir.root / "auto.lock"))
             if not self._leading:
                 self._lock.close()
         return self._leading

@@ -7,7 +7,7 @@ from dsh_tui import units
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.dsh import spill
-from dsh_tui.workers import spread
+from dsh_tui.workers import map_in_processes
 
 _CLOCK_SLACK = units.HOUR
 
@@ -18,7 +18,7 @@ def _named_in(log: tuple[str, int]) -> set[Path]:
 
 def _named_by(sessions: list[Session]) -> list[set[Path]]:
     logs = [(each.files.log, each.files.stamp[1]) for each in sessions]
-    return list(chain.from_iterable(spread(_named_in, logs, lambda log: log[1])))
+    return list(chain.from_iterable(map_in_processes(_named_in, logs, lambda log: log[1])))
 
 
 def spill_files(snapshot: Snapshot, going: list[Session]) -> dict[str, list[Path]]:

@@ -4,15 +4,15 @@ import os
 from itertools import chain
 from pathlib import Path
 
-from dsh_tui.cleanup.doctor import Finding
-from dsh_tui.cleanup.drafts import draft_path, write_log
-from dsh_tui.cleanup.duplicates import DROP_COPY, PROMOTE, lossless_fix
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.locks import Obstacle
-from dsh_tui.cleanup.mending import Fix, mendings
-from dsh_tui.cleanup.plan import Item, Plan, Rework, Skip, Subject
+from dsh_tui.changes.drafts import draft_path, write_log
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.locks import Obstacle
+from dsh_tui.changes.plan import FileReplacement, Plan, PlanItem, Skip, Subject
+from dsh_tui.doctor.diagnose import Finding
+from dsh_tui.doctor.duplicates import DROP_COPY, PROMOTE, lossless_fix
+from dsh_tui.doctor.fixes import Fix, mendings
 from dsh_tui.dsh.frames import is_compressed, read_lines
-from dsh_tui.dsh.survey import Survey
+from dsh_tui.dsh.strict_check import Survey
 
 
 def safe_choices(findings: list[Finding]) -> list[tuple[Finding, Fix]]:
@@ -42,12 +42,14 @@ def plan_repair(guards: Guards, choices: list[tuple[Finding, Fix]], scratch: Pat
             continue
         facts = {"session": finding.id, "path": finding.path, "fix": fix.name, "lost_turns": fix.lost_turns}
         plan.items.append(
-            Item([Subject(name, finding.title, 0, fix.text, facts)], [session] if session else [], rework=rework)
+            PlanItem([Subject(name, finding.title, 0, fix.text, facts)], [session] if session else [], rework=rework)
         )
     return plan
 
 
-def _among_twins(guards: Guards, finding: Finding, fix: Fix, target: str | None, treated: set[str | None]) -> Rework:
+def _among_twins(
+    guards: Guards, finding: Finding, fix: Fix, target: str | None, treated: set[str | None]
+) -> FileReplacement:
     misplaced, fitting = map(guards.snapshot.get, (finding.path, os.path.dirname(finding.target or "")))
     if not (misplaced and fitting and lossless_fix(misplaced, fitting) == fix):
         raise Obstacle("it has changed since it was examined")
@@ -60,7 +62,7 @@ def _among_twins(guards: Guards, finding: Finding, fix: Fix, target: str | None,
     treated.add(fitting.key)
     log, lines = fitting.files.log, chain.from_iterable(read_lines(misplaced.files.log))
     written = write_log(lines, target, misplaced.files.log, is_compressed(log))
-    return Rework(
+    return FileReplacement(
         directory=fitting.key,
         log=log,
         stamp=fitting.files.stamp,
@@ -71,11 +73,11 @@ def _among_twins(guards: Guards, finding: Finding, fix: Fix, target: str | None,
     )
 
 
-def _rework(finding: Finding, fix: Fix, target: str | None) -> Rework:
+def _rework(finding: Finding, fix: Fix, target: str | None) -> FileReplacement:
     if finding.patient is None:
-        return Rework(None, aside=[finding.path])
+        return FileReplacement(None, aside=[finding.path])
     files = finding.patient.files
-    rework = Rework(files.directory, files.log, files.stamp)
+    rework = FileReplacement(files.directory, files.log, files.stamp)
     if fix.name in ("set-aside", "move-out"):  # a directory is never left without a log
         rework.aside = [finding.path if fix.name == "move-out" and files.superseded else files.directory]
     elif fix.name == "relocate" and finding.target:

@@ -6,15 +6,15 @@ from typing import Literal
 import msgspec
 
 from dsh_tui import units
-from dsh_tui.catalog import store
-from dsh_tui.cleanup.plan import BY_HAND, NOT_UNDOABLE, Skip, Subject
+from dsh_tui.catalog import data_dir
+from dsh_tui.changes.plan import BY_HAND, NOT_UNDOABLE, Skip, Subject
 from dsh_tui.errors import Failure
 from dsh_tui.files import write_atomically, write_synced
 
 type Result = Literal["done", "refused", "error", "dry-run"]
 
 
-class Entry(store.Versioned):
+class Entry(data_dir.Versioned):
     action: str
     trigger: str
     result: Result
@@ -49,16 +49,16 @@ class Entry(store.Versioned):
 class Journal:
     """Only the holder of the change lock writes it."""
 
-    def __init__(self, kept: store.Store) -> None:
+    def __init__(self, kept: data_dir.DataDir) -> None:
         self._path = kept.journal
 
     def _lines(self) -> list[tuple[bytes, Entry | None]]:
         """A line that a crash cut short, or that a newer release wrote, is passed over and kept."""
         lines: list[tuple[bytes, Entry | None]] = []
-        for line in (store.content_of(self._path) or b"").split(b"\n"):
+        for line in (data_dir.content_of(self._path) or b"").split(b"\n"):
             entry = None
             with contextlib.suppress(Failure):
-                entry = store.parse(self._path, line, Entry)
+                entry = data_dir.parse(self._path, line, Entry)
             lines.append((line, entry))
         return lines
 

@@ -1,11 +1,13 @@
 """A plan: what would change, and what stays and why. A dry run prints it, and a real run executes it."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from dsh_tui.catalog.data_dir import Backup
 from dsh_tui.catalog.session import Session
-from dsh_tui.catalog.store import Backup
 
 type Action = Literal[
     "pin", "unpin", "archive", "restore", "delete", "vacuum", "repair", "revert", "purge", "drop-records"
@@ -34,7 +36,7 @@ class Skip(Struct, omit_defaults=True):
     refused: bool = False  # the user named it
 
 
-class Rework(Struct):
+class FileReplacement(Struct):
     """Files to replace or move aside, for a vacuum, a repair, or the undoing of one. Paths are absolute."""
 
     directory: str | None
@@ -48,13 +50,13 @@ class Rework(Struct):
     backup: tuple[str, Backup] | None = None  # the one that this uses up
 
 
-class Item(Struct):
+class PlanItem(Struct):
     """What goes together or not at all."""
 
     subjects: list[Subject]
     sessions: list[Session] = []  # parents first
     warning: str = ""
-    rework: Rework | None = None
+    rework: FileReplacement | None = None
 
     @property
     def bytes(self) -> int:
@@ -63,12 +65,17 @@ class Item(Struct):
 
 class Plan(Struct):
     action: Action
-    items: list[Item] = []
+    items: list[PlanItem] = []
     skipped: list[Skip] = []
     notes: list[str] = []
     by_rule: bool = False
     undoes: int | None = None
-    without_backup: bool = False  # for a vacuum
+    # For a vacuum without backups: writes an item's new log to a directory, when its turn has come.
+    draft_in_turn: Callable[[PlanItem, Path], FileReplacement] | None = None
+
+    @property
+    def without_backup(self) -> bool:
+        return self.draft_in_turn is not None
 
     @property
     def for_good(self) -> bool:
@@ -82,13 +89,13 @@ class Plan(Struct):
         self.skipped.append(Skip(session.id, reason, session.title, refused))
 
 
-def item_of(sessions: list[Session], reason: str, rule: str = "", warning: str = "") -> Item:
+def item_of(sessions: list[Session], reason: str, rule: str = "", warning: str = "") -> PlanItem:
     facts = {"rule": rule} if rule else {}
     subjects = [
         Subject(each.id, each.title, each.files.bytes, reason if not index else "goes with its parent", dict(facts))
         for index, each in enumerate(sessions)
     ]
-    return Item(subjects, sessions, warning)
+    return PlanItem(subjects, sessions, warning)
 
 
 class Outcome(Struct):

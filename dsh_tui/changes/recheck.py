@@ -1,12 +1,12 @@
 """Check a plan against the home as it is now. The user agreed to what was shown, so what has changed is left alone."""
 
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.locks import MOVED
-from dsh_tui.cleanup.plan import Item, Plan
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.locks import MOVED
+from dsh_tui.changes.plan import Plan, PlanItem
 
 
-def obstacle_to(plan: Plan, item: Item, guards: Guards) -> str | None:
+def obstacle_to(plan: Plan, item: PlanItem, guards: Guards) -> str | None:
     sessions = [found for each in item.sessions if (found := guards.snapshot.get(each.key))]
     if len(sessions) < len(item.sessions):
         return MOVED
@@ -24,7 +24,7 @@ def obstacle_to(plan: Plan, item: Item, guards: Guards) -> str | None:
     return None
 
 
-def _against_taking(plan: Plan, item: Item, sessions: list[Session], guards: Guards) -> str | None:
+def _against_taking(plan: Plan, item: PlanItem, sessions: list[Session], guards: Guards) -> str | None:
     for_good = plan.action == "delete"
     tree = (guards.everything if for_good else guards.snapshot.families).tree(sessions[0])
     if not {each.key for each in tree} <= {each.key for each in sessions}:

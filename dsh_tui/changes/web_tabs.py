@@ -10,7 +10,7 @@ RELOAD = "Reload DSH's page to see the change."
 
 def is_shown(session: Session) -> bool:
     """In DSH's page, which lists no subagent."""
-    return not (session.header.subagent or session.hidden or session.shelved)
+    return not (session.header.subagent or session.hidden or session.archived)
 
 
 class Tabs:

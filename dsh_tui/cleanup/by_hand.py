@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dsh_tui.catalog.liveness import could_hide_a_writer
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.plan import Plan, item_of
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.plan import Plan, item_of
 from dsh_tui.text import plural
 
 
@@ -50,7 +50,7 @@ def _archive_warning(guards: Guards, tree: list[Session]) -> str:
 
 def _open_turn_warning(tree: list[Session]) -> str:
     """A wait for the user can outlast the silence after which a turn counts as crashed."""
-    waiting = (each for each in tree if not each.shelved and each.summary.turn_since and each.summary.pending.calls)
+    waiting = (each for each in tree if not each.archived and each.summary.turn_since and each.summary.pending.calls)
     if any(could_hide_a_writer(each.files, each.header) for each in waiting):
         return "Warning: a tool call is still open. If a DSH that we cannot see is waiting in it, that turn will fail."
     return ""
@@ -66,9 +66,9 @@ def plan_archive(guards: Guards, chosen: list[Session], named: bool = True) -> P
     """What the user did not name one by one is passed over, where it would otherwise be refused or warned of."""
     plan, snapshot = Plan("archive"), guards.snapshot
     for session in chosen:
-        if session.shelved:
+        if session.archived:
             plan.skip(session, "already archived")
-    for tree in _outermost((each for each in chosen if not each.shelved), snapshot.families.tree, plan):
+    for tree in _outermost((each for each in chosen if not each.archived), snapshot.families.tree, plan):
         if obstacle := guards.against_removal(tree, for_good=False) or (not named and guards.family_pin(tree[0])):
             plan.skip(tree[0], obstacle, refused=named)
         else:
@@ -78,7 +78,7 @@ def plan_archive(guards: Guards, chosen: list[Session], named: bool = True) -> P
 
 
 def _entry(session: Session) -> object:
-    return session.shelved and session.shelved.entry
+    return session.archived and session.archived.entry
 
 
 def returning_with(families: Families, session: Session, all_subagents: bool) -> list[Session]:
@@ -104,9 +104,9 @@ def plan_restore(guards: Guards, named: list[Session], all_subagents: bool = Fal
     # An id can be used again. Of namesakes the last one counts, which is the one that left with a named session.
     families = Families(sorted(guards.snapshot.archived.values(), key=lambda each: _entry(each) in entries))
     for session in named:
-        if not session.shelved:
+        if not session.archived:
             plan.skip(session, "not archived")
-    archived = (each for each in named if each.shelved)
+    archived = (each for each in named if each.archived)
     returning: set[str] = set()
     for members in _outermost(archived, lambda each: returning_with(families, each, all_subagents), plan):
         if obstacle := guards.against_restore(members):
@@ -129,7 +129,7 @@ def plan_delete(guards: Guards, chosen: list[Session], named: bool = True, only_
         return [*everything.tree(head), *(each for each in copies[head.id] if each.key != head.key)]
 
     for members in _outermost(chosen, with_copies, plan):
-        if only_archived and not all(each.shelved for each in members):
+        if only_archived and not all(each.archived for each in members):
             plan.skip(members[0], "DSH's store has it, or part of its family", refused=named)
         elif obstacle := guards.against_removal(members, for_good=True):
             plan.skip(members[0], obstacle, refused=named)

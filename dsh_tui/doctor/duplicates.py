@@ -4,8 +4,8 @@ import contextlib
 import os
 
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup.histories import contained_in
-from dsh_tui.cleanup.mending import Fix
+from dsh_tui.doctor.fixes import Fix
+from dsh_tui.dsh.histories import contained_in
 from dsh_tui.text import plural
 
 DROP_COPY = Fix("move-out", "Move it out to the backups, since the other copy has all that it has", safe=True)

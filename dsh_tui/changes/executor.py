@@ -11,29 +11,27 @@ from pathlib import Path
 
 import msgspec
 
-from dsh_tui import units
-from dsh_tui.catalog import store
+from dsh_tui import system, units
+from dsh_tui.catalog import data_dir
 from dsh_tui.catalog.cache import forget_everywhere
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.cleanup import locks
-from dsh_tui.cleanup.bookkeeping import keep_books
-from dsh_tui.cleanup.guards import Guards
-from dsh_tui.cleanup.intent import Edits, Intent, Unit
-from dsh_tui.cleanup.journal import Entry, Journal, Result
-from dsh_tui.cleanup.moves import Mover
-from dsh_tui.cleanup.plan import IRREVERSIBLE, MOVES_SESSIONS, Item, Outcome, Plan, Skip, Subject, rehearse
-from dsh_tui.cleanup.recheck import obstacle_to
-from dsh_tui.cleanup.records import EditsFailed, Records, save, shared_rows
-from dsh_tui.cleanup.steps import Steps
-from dsh_tui.cleanup.tabs import RELOAD, Tabs, is_shown
-from dsh_tui.dsh import system
+from dsh_tui.changes import locks
+from dsh_tui.changes.bookkeeping import keep_books
+from dsh_tui.changes.dsh_records import EditsFailed, Records, save, shared_rows
+from dsh_tui.changes.file_operations import Steps
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.intent import Edits, Intent, Unit
+from dsh_tui.changes.journal import Entry, Journal, Result
+from dsh_tui.changes.moves import Mover
+from dsh_tui.changes.plan import IRREVERSIBLE, MOVES_SESSIONS, Outcome, Plan, PlanItem, Skip, Subject, rehearse
+from dsh_tui.changes.recheck import obstacle_to
+from dsh_tui.changes.web_tabs import RELOAD, Tabs, is_shown
 from dsh_tui.errors import Cancelled, Failure, Refused, describe, is_disk_full
 from dsh_tui.files import make_directory, sync_directory, write_atomically
 from dsh_tui.settings import SettingsFile
 from dsh_tui.text import plural
 from dsh_tui.workers import Progress, no_progress
-lazy from dsh_tui.cleanup.vacuum import drafted
 
 _NEEDS_RECORDS = ("archive", "delete", "vacuum", "drop-records")
 _LEAST_ROOM, _ROOM_FOR_A_SUBJECT = 256 << 10, 8 << 10
@@ -80,8 +78,8 @@ def _skipping(plan: Plan, intent: Intent, head: Subject) -> Iterator[None]:
 
 class Executor:
     def __init__(self, catalog: Catalog, settings: SettingsFile) -> None:
-        self.catalog, self.settings, self.store = catalog, settings, catalog.store
-        self.journal, self.records = Journal(self.store), Records(catalog.home, self.store)
+        self.catalog, self.settings, self.data_dir = catalog, settings, catalog.data_dir
+        self.journal, self.records = Journal(self.data_dir), Records(catalog.home, self.data_dir)
         self._mover = Mover(catalog.home.root)
 
     def guards(self, snapshot: Snapshot | None = None) -> Guards:
@@ -98,17 +96,17 @@ class Executor:
         return rehearse(plan)
 
     def has_unfinished_work(self) -> bool:
-        return self.store.intent.exists() or locks.has_work(self.store)
+        return self.data_dir.intent.exists() or locks.has_work(self.data_dir)
 
     def finish_earlier_work(self, waiting: Progress = no_progress) -> None:
         """Complete or take back a change that was cut short, and make the edits that waited for DSH to stop."""
         if system.CAN_LOCK and (self.has_unfinished_work() or self.records.is_ready(self.catalog.snapshot)):
-            with locks.changing(self.store, waiting):
+            with locks.changing(self.data_dir, waiting):
                 self._recover()
                 self.records.settle(self.catalog.refresh())
 
     def note(self, entry: Entry, waiting: Progress = no_progress) -> None:
-        with locks.changing(self.store, waiting):
+        with locks.changing(self.data_dir, waiting):
             self._recover()
             self.journal.add(entry)
 
@@ -118,10 +116,10 @@ class Executor:
         with contextlib.ExitStack() as stack:
             is_locked = False
             try:
-                stack.enter_context(locks.changing(self.store, progress))
+                stack.enter_context(locks.changing(self.data_dir, progress))
                 is_locked = True
                 self._recover()
-                lacks_room = plan.action in IRREVERSIBLE and not locks.has_room(self.store, self._room_for(plan))
+                lacks_room = plan.action in IRREVERSIBLE and not locks.has_room(self.data_dir, self._room_for(plan))
             except (OSError, Failure) as error:
                 if not (plan.action in IRREVERSIBLE and is_disk_full(error)):
                     raise
@@ -138,7 +136,7 @@ class Executor:
             intent, items, steps = self._check(plan, trigger)
             intent.units = steps.units(items)
             hideable = self._note_hideable(plan, items, tabs)
-            write_atomically(self.store.intent, msgspec.json.encode(intent))
+            write_atomically(self.data_dir.intent, msgspec.json.encode(intent))
         try:
             for index, unit in enumerate(intent.units):
                 progress(index, len(intent.units))
@@ -156,7 +154,7 @@ class Executor:
 
     def _room_for(self, plan: Plan) -> int:
         """For the intent, and for new copies of the files that a deletion rewrites."""
-        rewritten = sum(path.stat().st_size for path in (self.store.journal, self.store.spent) if path.exists())
+        rewritten = sum(path.stat().st_size for path in (self.data_dir.journal, self.data_dir.spent) if path.exists())
         return _LEAST_ROOM + _ROOM_FOR_A_SUBJECT * len(plan.subjects) + rewritten
 
     def _run_without_room(self, plan: Plan, trigger: str, progress: Progress, is_locked: bool) -> Outcome:
@@ -166,7 +164,7 @@ class Executor:
             for index, unit in enumerate(steps.units(items)):
                 progress(index, len(items))
                 with _skipping(plan, intent, unit.subjects[0]), self._mover.secured(unit):
-                    self._mover.discard(unit, by_way_of=self.store.deleting)
+                    self._mover.discard(unit, by_way_of=self.data_dir.deleting)
                     intent.units.append(unit)
         finally:
             entry, trouble = self._conclude_if_there_is_room(intent, is_locked)
@@ -177,9 +175,9 @@ class Executor:
     def _conclude_if_there_is_room(self, intent: Intent, is_locked: bool) -> tuple[Entry, str]:
         trouble = "The disk is still full, so this is in neither the log nor `usage`, and DSH's records keep its id."
         try:
-            with contextlib.nullcontext() if is_locked else locks.changing(self.store):
+            with contextlib.nullcontext() if is_locked else locks.changing(self.data_dir):
                 self._recover()
-                write_atomically(self.store.intent, msgspec.json.encode(intent))
+                write_atomically(self.data_dir.intent, msgspec.json.encode(intent))
                 trouble = "The disk is still full; the log, `usage` and DSH's records will catch up once it has room."
                 return self._conclude(intent), ""
         except (OSError, Failure) as error:
@@ -206,10 +204,11 @@ class Executor:
             entry.number = self.journal.add(entry)
         return self._report(plan, intent, entry, Tabs(""))
 
-    def _replace(self, plan: Plan, item: Item, steps: Steps) -> Unit:
+    def _replace(self, plan: Plan, item: PlanItem, steps: Steps) -> Unit:
+        assert plan.draft_in_turn
         try:
-            make_directory(self.store.work)
-            unit = steps.unit_without_backup(item, drafted(item, self.store.work))
+            make_directory(self.data_dir.work)
+            unit = steps.unit_without_backup(item, plan.draft_in_turn(item, self.data_dir.work))
             if reason := obstacle_to(plan, item, self.guards(self.catalog.update([item.sessions[0].key], search=True))):
                 raise locks.Obstacle(reason)
             with self._mover.secured(unit):
@@ -220,7 +219,7 @@ class Executor:
                 raise
             raise locks.Obstacle("the disk has no room for its smaller copy; delete or purge something") from None
         finally:
-            locks.clear_work(self.store)
+            locks.clear_work(self.data_dir)
         return unit
 
     @contextlib.contextmanager
@@ -233,17 +232,17 @@ class Executor:
                 self.journal.add(Entry(plan.action, trigger, result, error=describe(error)))
             raise
 
-    def _check(self, plan: Plan, trigger: str) -> tuple[Intent, list[Item], Steps]:
+    def _check(self, plan: Plan, trigger: str) -> tuple[Intent, list[PlanItem], Steps]:
         """An intent with no units yet, the items that nothing stands against now, and what makes their units."""
         self.settings.reload()
         snapshot = self.catalog.refresh()
         if plan.action in _NEEDS_RECORDS:
             self.check_records(snapshot)
         # Whatever is written afterwards has to be readable now.
-        self.store.read_notes()
+        self.data_dir.read_notes()
         self.records.count(snapshot)
         if plan.action in ("pin", "unpin"):
-            self.store.read_pins()
+            self.data_dir.read_pins()
         guards = self.guards(snapshot)
         intent = Intent(os.urandom(8).hex(), plan.action, trigger, guards.now, [], list(plan.skipped), plan.undoes)
         items = []
@@ -265,29 +264,29 @@ class Executor:
                 reason = "the disk has no room to bring DSH's cache up to date; try again once it has"
                 intent.skipped += [Skip(each, reason, refused=True) for each in sorted(stale)]
                 items = [item for item in items if item.sessions[0].id not in stale]
-        return intent, items, Steps(snapshot, self.store, intent, rows, self.records.places(snapshot))
+        return intent, items, Steps(snapshot, self.data_dir, intent, rows, self.records.places(snapshot))
 
-    def _note_hideable(self, plan: Plan, items: list[Item], tabs: Tabs) -> set[str]:
+    def _note_hideable(self, plan: Plan, items: list[PlanItem], tabs: Tabs) -> set[str]:
         """Noted first: whatever is then still in DSH's store gets unhidden, even after a crash."""
         if plan.action not in ("archive", "delete"):
             return set()
         if hideable := tabs.hideable([each for item in items for each in item.sessions], plan.action == "delete"):
-            notes = self.store.read_notes()
+            notes = self.data_dir.read_notes()
             notes.hidden = sorted(hideable.union(notes.hidden))
-            save(self.store.notes, notes)
+            save(self.data_dir.notes, notes)
         return hideable
 
     def _recover(self) -> None:
-        if intent := store.read(self.store.intent, Intent):
+        if intent := data_dir.read(self.data_dir.intent, Intent):
             self._conclude(intent, "it was cut short, and has been completed or taken back family by family")
-        locks.clear_work(self.store)
+        locks.clear_work(self.data_dir)
 
     def _conclude(self, intent: Intent, error: str = "") -> Entry:
         try:
             entry = self._settle(intent, error)
-            self.store.intent.unlink()
-            sync_directory(self.store.root)  # or a power cut could have a half-cleared deletion taken back
-            locks.clear_work(self.store)
+            self.data_dir.intent.unlink()
+            sync_directory(self.data_dir.root)  # or a power cut could have a half-cleared deletion taken back
+            locks.clear_work(self.data_dir)
         except (OSError, locks.Obstacle) as trouble:
             raise _unfinished(trouble) from trouble
         return entry
@@ -300,7 +299,7 @@ class Executor:
         self._mover.sync(done)
         for unit in done:
             self._mover.follow_up(unit)
-        keep_books(self.store, self.records, intent, done)
+        keep_books(self.data_dir, self.records, intent, done)
         if intent.action == "delete":
             forget_everywhere(self.catalog.cache.path.parent, {Path(each).name for unit in done for each in unit.locks})
         entry = _entry_of(intent, done, error)

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from dsh_tui.catalog.store import Spent, Versioned
-from dsh_tui.cleanup.plan import Action, Skip, Subject
+from dsh_tui.catalog.data_dir import Spent, Versioned
+from dsh_tui.changes.plan import Action, Skip, Subject
 from dsh_tui.dsh.home import Stamp
 from dsh_tui.dsh.storages import Place
 

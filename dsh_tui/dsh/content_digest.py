@@ -7,7 +7,7 @@ import hashlib
 from array import array
 from bisect import bisect_left
 
-from dsh_tui.dsh import codec, folding, streams
+from dsh_tui.dsh import codec, stream_merging, streams
 from dsh_tui.dsh.references import CHUNKS, Fields, NotUnderstood, cited, translate_references
 from dsh_tui.dsh.rewrite import ANSWER, Parsed, Witness, parse, seqs_of
 
@@ -27,7 +27,7 @@ class Essence(Witness):
             row: Fields = codec.fields(line)
             data = codec.fields(row["data"])
             stream = codec.load(data.get("stream", b"[]"))
-            line = codec.dump(row | {"data": {**data, "stream": folding.meaning(stream)}})
+            line = codec.dump(row | {"data": {**data, "stream": stream_merging.meaning(stream)}})
         self._hash.update(line)
 
     def digest(self) -> str:
@@ -66,7 +66,7 @@ class RenumberedEssence(Essence):
             if own := [each for each in self._chunks if each.seq in wanted]:
                 if seqs_of(own) != seqs:
                     raise NotUnderstood(f"the message at seq {parsed.seq} does not cite exactly its chunks")
-                self._hash.update(codec.dump(folding.meaning([streams.item_of(each.row) for each in own])))
+                self._hash.update(codec.dump(stream_merging.meaning([streams.item_of(each.row) for each in own])))
                 self._chunks, sources = [each for each in self._chunks if each.seq not in wanted], []
         if parsed.kind in ("assistant/message", "step/end"):
             self._take_uncited()

@@ -6,24 +6,24 @@ from pathlib import Path
 
 import msgspec
 
-from dsh_tui.catalog import store
+from dsh_tui.catalog import data_dir
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.cleanup.intent import Edits
-from dsh_tui.cleanup.steps import row_name
+from dsh_tui.changes.file_operations import row_name
+from dsh_tui.changes.intent import Edits
 from dsh_tui.dsh import codec, processes, storages
 from dsh_tui.dsh.home import Home, decode_id
 from dsh_tui.errors import Failure, describe
 from dsh_tui.files import children, make_directory, open_private, write_atomically
-from dsh_tui.workers import aside
+from dsh_tui.workers import run_in_process
 
 
-def save(path: Path, document: store.Versioned) -> None:
+def save(path: Path, document: data_dir.Versioned) -> None:
     write_atomically(path, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
 
 
 def shared_rows(home: Home) -> dict[str, int]:
     """Each row's size in the single-file cache. Raises if DSH's file cannot be read."""
-    return aside(storages.shared_record_sizes, home, storages.shared_cache_bytes(home))
+    return run_in_process(storages.shared_record_sizes, home, storages.shared_cache_bytes(home))
 
 
 def _edit_shared_cache(job: tuple[Home, Edits, dict[str, Path]]) -> None:
@@ -51,14 +51,14 @@ class EditsFailed(Failure):
 class Records:
     """Only the holder of the change lock writes them."""
 
-    def __init__(self, home: Home, kept: store.Store) -> None:
-        self._home, self._store = home, kept
+    def __init__(self, home: Home, kept: data_dir.DataDir) -> None:
+        self._home, self._data_dir = home, kept
 
     def _pending(self) -> Edits:
-        return store.read(self._store.pending, Edits) or Edits()
+        return data_dir.read(self._data_dir.pending, Edits) or Edits()
 
     def _returning(self) -> list[Path]:
-        return [Path(entry.path) for entry in children(self._store.returning) if entry.name.endswith(".json")]
+        return [Path(entry.path) for entry in children(self._data_dir.returning) if entry.name.endswith(".json")]
 
     def places(self, snapshot: Snapshot) -> dict[str, storages.Place]:
         """Where sessions stand in their workspaces, or will once DSH stops."""
@@ -79,7 +79,7 @@ class Records:
                 pending.place |= edits.place
                 pending.forget += edits.forget
         if msgspec.json.encode(pending) != before:
-            save(self._store.pending, pending)
+            save(self._data_dir.pending, pending)
 
     def to_unhide(self, snapshot: Snapshot) -> set[str]:
         return snapshot.families.by_id.keys() & set(snapshot.notes.hidden if snapshot.notes else ())
@@ -97,10 +97,10 @@ class Records:
         return bool(snapshot.processes) or any(in_use)
 
     def forget_hidden(self, session_ids: set[str]) -> None:
-        notes = self._store.read_notes()
+        notes = self._data_dir.read_notes()
         if session_ids.intersection(notes.hidden):
             notes.hidden = [each for each in notes.hidden if each not in session_ids]
-            save(self._store.notes, notes)
+            save(self._data_dir.notes, notes)
 
     def settle(self, snapshot: Snapshot) -> int:
         """Carry out what waits, if DSH is stopped. Returns how many workspaces let go of a session."""
@@ -118,13 +118,13 @@ class Records:
         files = self._returning()
         returning = {ids.get(path.name) or decode_id(path.stem): path for path in files}
         if (edits.prune or edits.defuse or returning) and (size := storages.shared_cache_bytes(self._home)):
-            aside(_edit_shared_cache, (self._home, edits, returning), size)
+            run_in_process(_edit_shared_cache, (self._home, edits, returning), size)
         storages.erase_from_sidecars(self._home, set(edits.erase) - live.keys())
         unhide = self.to_unhide(snapshot)
         place = {key: value for key, value in edits.place.items() if key in live}
         workspaces = storages.edit_workspaces(self._home, set(edits.forget) - live.keys(), unhide, place)
         if not processes.find(self._home):  # one that started meanwhile may have read the old files
             self.forget_hidden(unhide)
-            for path in (*files, self._store.pending):
+            for path in (*files, self._data_dir.pending):
                 path.unlink(missing_ok=True)
         return workspaces

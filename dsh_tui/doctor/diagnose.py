@@ -8,23 +8,23 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from dsh_tui.catalog.data_dir import DataDir
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.catalog.store import Store
-from dsh_tui.cleanup.backups import all_backups
-from dsh_tui.cleanup.duplicates import PROMOTE, lossless_fix, setting_aside
-from dsh_tui.cleanup.mending import Fix, Patient, fixes_for
-from dsh_tui.cleanup.records import shared_rows
+from dsh_tui.changes.backups import all_backups
+from dsh_tui.changes.dsh_records import shared_rows
+from dsh_tui.doctor.duplicates import PROMOTE, lossless_fix, setting_aside
+from dsh_tui.doctor.fixes import ExaminedLog, Fix, fixes_for
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.frames import is_compressed, read_lines
 from dsh_tui.dsh.home import SessionFiles, decode_id, encode_id, log_name, project_key, walk
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.rows import parse_header
-from dsh_tui.dsh.survey import Survey
+from dsh_tui.dsh.strict_check import Survey
 from dsh_tui.errors import Failure, describe
 from dsh_tui.text import plural
-from dsh_tui.workers import Progress, no_progress, spread
+from dsh_tui.workers import Progress, map_in_processes, no_progress
 
 type Stops = Literal["nothing", "session", "dsh"]
 
@@ -41,7 +41,7 @@ class Finding(Struct):
     fixes: list[Fix] = []
     id: str | None = None
     title: str = ""
-    patient: Patient | None = None
+    patient: ExaminedLog | None = None
     target: str | None = None  # where it belongs
 
     @property
@@ -62,7 +62,7 @@ class _Examined(NamedTuple):
     error: str = ""
 
 
-def _examine(patient: Patient) -> _Examined | None:
+def _examine(patient: ExaminedLog) -> _Examined | None:
     """None if it has been moved meanwhile."""
     try:
         survey = Survey(patient.files.log)
@@ -77,29 +77,29 @@ def _examine(patient: Patient) -> _Examined | None:
         return _Examined(None, [], error=describe(error))
 
 
-def _patients(snapshot: Snapshot, store: Store) -> list[Patient]:
+def _patients(snapshot: Snapshot, data_dir: DataDir) -> list[ExaminedLog]:
     cwds = {project_key(each.header.cwd): each.header.cwd for each in snapshot.all}
     originals: dict[str, list[str]] = {}
-    for directory, backup in all_backups(store):
+    for directory, backup in all_backups(data_dir):
         if backup.id and backup.log and backup.action == "vacuum":
             originals.setdefault(encode_id(backup.id), []).append(str(directory / f"{backup.log}.orig"))
     patients = []
     for files in [*walk(snapshot.home.sessions, []), *(each.files for each in snapshot.archived.values())]:
         project, name = Path(files.directory).parts[-2:]
-        patients.append(Patient(files, decode_id(name), cwds.get(project), tuple(originals.get(name, ()))))
+        patients.append(ExaminedLog(files, decode_id(name), cwds.get(project), tuple(originals.get(name, ()))))
     return patients
 
 
 def diagnose(
-    snapshot: Snapshot, store: Store, only: set[str] | None = None, progress: Progress = no_progress
+    snapshot: Snapshot, data_dir: DataDir, only: set[str] | None = None, progress: Progress = no_progress
 ) -> list[Finding]:
     """Every row of every log is parsed, which a listing does not do. `only` names session directories."""
-    everyone = _patients(snapshot, store)
+    everyone = _patients(snapshot, data_dir)
     patients = [each for each in everyone if only is None or each.files.directory in only]
     live_logs = [each.files.log for each in everyone if each.files.directory not in snapshot.archived]
     compressed = 2 * sum(is_compressed(log) for log in live_logs) >= len(live_logs)
     findings, remaining = list(_in_the_home(snapshot)), iter(enumerate(patients, 1))
-    with contextlib.closing(spread(_examine, patients, lambda each: 3 * each.files.stamp[1])) as results:
+    with contextlib.closing(map_in_processes(_examine, patients, lambda each: 3 * each.files.stamp[1])) as results:
         for batch in results:
             for examined, (done, patient) in zip(batch, remaining, strict=False):
                 findings += _about(patient, examined, snapshot, compressed) if examined else []
@@ -107,10 +107,10 @@ def diagnose(
     return sorted(findings, key=lambda finding: (("dsh", "session", "nothing").index(finding.stops), finding.path))
 
 
-def _about(patient: Patient, examined: _Examined, snapshot: Snapshot, compressed: bool) -> list[Finding]:
+def _about(patient: ExaminedLog, examined: _Examined, snapshot: Snapshot, compressed: bool) -> list[Finding]:
     session = snapshot.get(patient.files.directory)
     found = list(_in_the_log(patient.files, examined, session))
-    if examined.header and not (session and session.shelved):
+    if examined.header and not (session and session.archived):
         found += _in_the_layout(snapshot, patient.files, examined.header, compressed)
     for finding in found:
         finding.patient = patient
@@ -119,7 +119,7 @@ def _about(patient: Patient, examined: _Examined, snapshot: Snapshot, compressed
 
 
 def _in_the_log(files: SessionFiles, examined: _Examined, session: Session | None) -> Iterator[Finding]:
-    log, shelved = files.log, bool(session and session.shelved)
+    log, archiving = files.log, bool(session and session.archived)
     older_lists = "; on DSH before 0.2 this also breaks the whole session list"
     if examined.error:
         yield Finding("unreadable", log, examined.error, "session", "Give the file back its owner and mode 0600")
@@ -131,9 +131,9 @@ def _in_the_log(files: SessionFiles, examined: _Examined, session: Session | Non
     elif examined.problems or not examined.header:
         problems = examined.problems if examined.header else [Problem("no-header", "the log has no header")]
         problems += [] if examined.header else [each for each in examined.problems if each.code != "shared-frame"]
-        breaks_list = problems[0].code in ("no-header", "shared-frame") and not shelved
+        breaks_list = problems[0].code in ("no-header", "shared-frame") and not archiving
         cause = "; ".join(each.message for each in problems) + older_lists * breaks_list
-        fixes = examined.fixes + [_SET_ASIDE] * (not shelved and not any(fix.safe for fix in examined.fixes))
+        fixes = examined.fixes + [_SET_ASIDE] * (not archiving and not any(fix.safe for fix in examined.fixes))
         advice = "" if fixes else "Export it to get the work out"
         yield Finding(problems[0].code, log, cause, "dsh" if breaks_list else "session", advice, fixes)
     elif examined.torn and not (session and (session.holder or session.writer_unseen)):

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from dsh_tui.dsh import codec
 from dsh_tui.dsh.home import SessionFiles
-from dsh_tui.dsh.survey import Survey
+from dsh_tui.dsh.strict_check import Survey
 from dsh_tui.files import children
 from dsh_tui.text import plural
 
 _IDENTITY = ("id", "createdAt", "version")
 
 
-class Patient(NamedTuple):
+class ExaminedLog(NamedTuple):
     files: SessionFiles
     id: str  # as its directory spells it
     cwd: str | None  # that of another session in its project
@@ -39,7 +39,7 @@ def _loses(survey: Survey, turns: int) -> str:
     return f"which loses {plural(turns, 'turn')}" if turns else "which loses no whole turn"
 
 
-def _originals(survey: Survey, patient: Patient) -> list[Survey]:
+def _originals(survey: Survey, patient: ExaminedLog) -> list[Survey]:
     """The undamaged earlier copies of this log, ours or another tool's, newest first."""
     log, found = patient.files.log, []
     beside = [each.path for each in children(patient.files.directory) if each.path.startswith(log + ".")]
@@ -73,7 +73,7 @@ def _from_backup(survey: Survey, originals: list[Survey]) -> Mending | None:
     return None
 
 
-def _rebuilt_header(survey: Survey, patient: Patient) -> bytes | None:
+def _rebuilt_header(survey: Survey, patient: ExaminedLog) -> bytes | None:
     """Never for what may be a fork or a subagent, whose lineage would be lost."""
     if not (survey.sound and survey.whole and patient.cwd) or survey.may_have_a_parent:
         return None
@@ -88,7 +88,7 @@ def _rebuilt_header(survey: Survey, patient: Patient) -> bytes | None:
     return codec.dump(header | ({"isSeeded": False} if version >= 2 else {}) | {"delegationDepth": 0}) + b"\n"
 
 
-def mendings(survey: Survey, patient: Patient) -> list[Mending]:
+def mendings(survey: Survey, patient: ExaminedLog) -> list[Mending]:
     """The one that loses least comes first."""
     if survey.header is None:
         header = _rebuilt_header(survey, patient)
@@ -111,5 +111,5 @@ def mendings(survey: Survey, patient: Patient) -> list[Mending]:
     return sorted(options, key=lambda option: option[0].lost_turns)
 
 
-def fixes_for(survey: Survey, patient: Patient) -> list[Fix]:
+def fixes_for(survey: Survey, patient: ExaminedLog) -> list[Fix]:
     return [fix for fix, _ in mendings(survey, patient)]

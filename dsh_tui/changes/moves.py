@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from dsh_tui.cleanup.intent import Move, Unit
-from dsh_tui.cleanup.locks import OTHER_DISK, WRITTEN, Obstacle, holding, sessions_locked
+from dsh_tui.changes.intent import Move, Unit
+from dsh_tui.changes.locks import OTHER_DISK, WRITTEN, Obstacle, holding, sessions_locked
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import LOCK_NAME, generation_of, inspect, stamp_of
 from dsh_tui.files import (

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import msgspec
 
+from dsh_tui.catalog.data_dir import MANIFEST, Backup, DataDir, Manifest, Member, Spent, Versioned
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.catalog.store import MANIFEST, Backup, Manifest, Member, Spent, Store, Versioned
-from dsh_tui.cleanup.backups import all_backups
-from dsh_tui.cleanup.intent import Edits, Intent, Move, Unit
-from dsh_tui.cleanup.plan import Item, Rework
+from dsh_tui.changes.backups import all_backups
+from dsh_tui.changes.intent import Edits, Intent, Move, Unit
+from dsh_tui.changes.plan import FileReplacement, PlanItem
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import encode_id
 from dsh_tui.errors import Failure
-lazy from dsh_tui.cleanup.spilled import spill_files
+lazy from dsh_tui.changes.spill_files import spill_files
 
 SAVED_ROWS = "shared-cache-rows"
 """In an archive entry or a backup: the rows that were taken out of DSH's single-file cache."""
@@ -28,21 +28,26 @@ def row_name(session_id: str) -> str:
 
 class Steps:
     def __init__(
-        self, snapshot: Snapshot, store: Store, intent: Intent, shared_rows: set[str], places: dict[str, storages.Place]
+        self,
+        snapshot: Snapshot,
+        data_dir: DataDir,
+        intent: Intent,
+        shared_rows: set[str],
+        places: dict[str, storages.Place],
     ) -> None:
-        self._store, self._snapshot, self._home = store, snapshot, snapshot.home
+        self._data_dir, self._snapshot, self._home = data_dir, snapshot, snapshot.home
         self._spill_files: dict[str, list[Path]] = {}
         self._action, self._now, self._trigger, self._batch = intent.action, intent.time, intent.trigger, intent.batch
         self._shared_rows, self._places = shared_rows, places
         self._claimed: set[Path] = set()
         self._discarded = 0
 
-    def units(self, items: list[Item]) -> list[Unit]:
+    def units(self, items: list[PlanItem]) -> list[Unit]:
         if self._action == "delete" and items:
             self._spill_files = spill_files(self._snapshot, [each for item in items for each in item.sessions])
         return [self._unit(item) for item in items]
 
-    def unit_without_backup(self, item: Item, rework: Rework) -> Unit:
+    def unit_without_backup(self, item: PlanItem, rework: FileReplacement) -> Unit:
         """What a backup would have kept goes to the trash."""
         unit = Unit(item.subjects)
         self._secure(unit, rework, item.sessions[0])
@@ -51,7 +56,7 @@ class Steps:
             unit.moves.append(self._move(rework.replacement, rework.log, self._trash()))
         return unit
 
-    def _unit(self, item: Item) -> Unit:
+    def _unit(self, item: PlanItem) -> Unit:
         action = self._action
         unit = Unit([msgspec.structs.replace(subject) for subject in item.subjects])
         if action in ("archive", "restore", "delete"):
@@ -89,7 +94,7 @@ class Steps:
 
     def _trash(self) -> Path:
         self._discarded += 1
-        return self._store.work / self._batch / str(self._discarded)
+        return self._data_dir.work / self._batch / str(self._discarded)
 
     @cached_property
     def _records(self) -> dict[str, list[Path]]:
@@ -97,12 +102,12 @@ class Steps:
 
     @cached_property
     def _returning(self) -> set[str]:
-        return set(os.listdir(self._store.returning)) if self._store.returning.exists() else set()
+        return set(os.listdir(self._data_dir.returning)) if self._data_dir.returning.exists() else set()
 
     @cached_property
     def _backups(self) -> dict[str | None, list[Path]]:
         found: dict[str | None, list[Path]] = {}
-        for directory, manifest in all_backups(self._store):
+        for directory, manifest in all_backups(self._data_dir):
             found.setdefault(manifest.id, []).append(directory)
             for source, target in manifest.moved if manifest.action == "drop-records" else ():
                 found.setdefault(Path(source).name.partition(".json")[0], []).append(self._home.root / target)
@@ -119,7 +124,7 @@ class Steps:
     def _archive(self, unit: Unit, sessions: list[Session]) -> None:
         members = [Member(each.id, os.path.basename(each.key), self._places.get(each.id)) for each in sessions]
         manifest = Manifest(self._now, unit.subjects[0].reason, self._trigger, members)
-        entry = self._new_directory(self._store.archive, sessions[0].id, unit, manifest)
+        entry = self._new_directory(self._data_dir.archive, sessions[0].id, unit, manifest)
         unit.edits = Edits()
         for session in reversed(sessions):  # children first, so that no moment shows an orphan
             unit.moves.append(self._move(session.key, entry.joinpath("sessions", *Path(session.key).parts[-2:])))
@@ -129,10 +134,10 @@ class Steps:
             if session.id in self._shared_rows:
                 unit.edits.prune[session.id] = self._name(entry / SAVED_ROWS / row)
             if row in self._returning:
-                unit.carry.append(self._move(self._store.returning / row, entry / SAVED_ROWS / row))
+                unit.carry.append(self._move(self._data_dir.returning / row, entry / SAVED_ROWS / row))
 
     def _shelved_records(self, session: Session) -> tuple[list[Path], Path | None]:
-        entry = session.shelved.entry if session.shelved else None
+        entry = session.archived.entry if session.archived else None
         if entry is None:
             return [], None
         return storages.record_files(entry / "storages").get(session.id, []), entry / SAVED_ROWS / row_name(session.id)
@@ -144,10 +149,10 @@ class Steps:
             records, row = self._shelved_records(session)
             unit.carry += [self._move(each, self._home.storages / storages.RECORDS / each.name) for each in records]
             if row:
-                unit.carry.append(self._move(row, self._store.returning / row.name))
+                unit.carry.append(self._move(row, self._data_dir.returning / row.name))
                 unit.tidy.append(self._name(row.parent.parent))
-            if session.shelved and session.shelved.place:
-                unit.edits.place[session.id] = session.shelved.place
+            if session.archived and session.archived.place:
+                unit.edits.place[session.id] = session.archived.place
 
     def _delete(self, unit: Unit, sessions: list[Session]) -> None:
         unit.edits = Edits()
@@ -157,7 +162,7 @@ class Steps:
             unit.moves.append(self._move(session.key, self._trash()))
             records, row = self._shelved_records(session)
             remains = [*self._records.get(session.id, ()), *records, *self._backups.get(session.id, ())]
-            unit.remove += map(self._name, [*remains, self._store.returning / row_name(session.id)])
+            unit.remove += map(self._name, [*remains, self._data_dir.returning / row_name(session.id)])
             if row:
                 unit.remove.append(self._name(row))
                 unit.tidy.append(self._name(row.parent.parent))
@@ -175,7 +180,7 @@ class Steps:
 
     def _drop_records(self, unit: Unit) -> None:
         unit.edits, manifest = Edits(), Backup(None, "drop-records", self._now)
-        directory = self._new_directory(self._store.backups, "cache-records", unit)
+        directory = self._new_directory(self._data_dir.backups, "cache-records", unit)
         for subject in unit.subjects:
             unit.carry += [
                 self._move(each, directory / f"{each.name}.orig") for each in self._records.get(subject.id, ())
@@ -183,21 +188,21 @@ class Steps:
             if subject.id in self._shared_rows:
                 row = row_name(subject.id)
                 unit.edits.prune[subject.id] = saved = self._name(directory / SAVED_ROWS / f"{row}.orig")
-                manifest.moved.append((self._name(self._store.returning / row), saved))
+                manifest.moved.append((self._name(self._data_dir.returning / row), saved))
         manifest.moved += [(move.source, move.target) for move in unit.carry]
         self._describe(unit, directory, manifest)
 
-    def _secure(self, unit: Unit, rework: Rework, session: Session | None) -> None:
+    def _secure(self, unit: Unit, rework: FileReplacement, session: Session | None) -> None:
         if rework.directory:
             unit.locks = [self._name(rework.directory)]
         if rework.log and rework.stamp:
             unit.unchanged = {self._name(rework.log): rework.stamp}
         if rework.renumbered and session:
             records, row = self._shelved_records(session)
-            stale = [*self._records.get(session.id, ()), *records, row, self._store.returning / row_name(session.id)]
+            stale = [*self._records.get(session.id, ()), *records, row, self._data_dir.returning / row_name(session.id)]
             unit.defuse = [self._name(each) for each in stale if each]
 
-    def _rework(self, unit: Unit, rework: Rework, session: Session | None) -> None:
+    def _rework(self, unit: Unit, rework: FileReplacement, session: Session | None) -> None:
         self._secure(unit, rework, session)
         unit.moves = [self._move(source, target) for source, target in rework.moves]
         if rework.backup:
@@ -205,7 +210,7 @@ class Steps:
         else:
             self._make_backup(unit, rework, session.id if session else unit.subjects[0].facts.get("session"))
 
-    def _use_up_backup(self, unit: Unit, rework: Rework, directory: str, manifest: Backup) -> None:
+    def _use_up_backup(self, unit: Unit, rework: FileReplacement, directory: str, manifest: Backup) -> None:
         """For a purge, or an undo."""
         unit.remove = [self._name(directory)]
         if manifest.action == "drop-records":
@@ -213,8 +218,8 @@ class Steps:
         if rework.log and rework.replacement:
             unit.moves.append(self._move(rework.replacement, rework.log, self._trash()))
 
-    def _make_backup(self, unit: Unit, rework: Rework, owner: str | None) -> None:
-        directory = self._new_directory(self._store.backups, owner or "stray", unit)
+    def _make_backup(self, unit: Unit, rework: FileReplacement, owner: str | None) -> None:
+        directory = self._new_directory(self._data_dir.backups, owner or "stray", unit)
         unit.moves += [self._move(each, directory / f"{os.path.basename(each)[:240]}.orig") for each in rework.aside]
         manifest = Backup(owner, self._action, self._now, rework.directory and self._name(rework.directory))
         manifest.moved, manifest.renumbered = [(move.source, move.target) for move in unit.moves], rework.renumbered

@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from dsh_tui.catalog.store import Store
-from dsh_tui.dsh import system
+from dsh_tui import system
+from dsh_tui.catalog.data_dir import DataDir
 from dsh_tui.dsh.home import LOCK_NAME
 from dsh_tui.errors import Failure, is_disk_full
 from dsh_tui.files import children, make_directory, open_private, remove, temporary_for
@@ -32,15 +32,15 @@ def holding(path: Path) -> Iterator[bool]:
 
 
 @contextlib.contextmanager
-def changing(store: Store, waiting: Progress = no_progress) -> Iterator[None]:
+def changing(data_dir: DataDir, waiting: Progress = no_progress) -> Iterator[None]:
     """One change at a time in a home. `waiting` may cancel the wait for another instance."""
     system.require_locks()
-    if not store.root.parent.is_dir():
-        raise Failure(f"{store.root.parent} does not exist")
-    make_directory(store.root)
+    if not data_dir.root.parent.is_dir():
+        raise Failure(f"{data_dir.root.parent} does not exist")
+    make_directory(data_dir.root)
     deadline = time.monotonic() + _PATIENCE
     while time.monotonic() < deadline:
-        with holding(store.root / "change.lock") as free:
+        with holding(data_dir.root / "change.lock") as free:
             if free:
                 yield
                 return
@@ -79,27 +79,27 @@ def _remove_lock(places: list[Path], inode: int) -> None:
 
 
 @contextlib.contextmanager
-def scratch(store: Store, dry_run: bool = False, waiting: Progress = no_progress) -> Iterator[Path | None]:
+def scratch(data_dir: DataDir, dry_run: bool = False, waiting: Progress = no_progress) -> Iterator[Path | None]:
     """A directory for new logs, on the sessions' file system. If we die, the next change clears it away."""
     if dry_run:
         yield None
         return
     with contextlib.ExitStack() as stack:
-        with changing(store, waiting):
-            make_directory(directory := store.work / os.urandom(8).hex())
+        with changing(data_dir, waiting):
+            make_directory(directory := data_dir.work / os.urandom(8).hex())
             stack.enter_context(holding(directory / "owner.lock"))
         try:
             yield directory
         finally:
-            if not store.intent.exists():  # else recovery needs these files to tell what was done
+            if not data_dir.intent.exists():  # else recovery needs these files to tell what was done
                 shutil.rmtree(directory, ignore_errors=True)
 
 
-def has_room(store: Store, size: int) -> bool:
+def has_room(data_dir: DataDir, size: int) -> bool:
     """A used-up quota shows only in a write."""
-    probe = temporary_for(store.intent)
+    probe = temporary_for(data_dir.intent)
     try:
-        if shutil.disk_usage(store.root).free < size:
+        if shutil.disk_usage(data_dir.root).free < size:
             return False
         with open_private(probe, "wb") as file:
             file.write(b"\n")
@@ -112,21 +112,21 @@ def has_room(store: Store, size: int) -> bool:
     return True
 
 
-def _half_written(store: Store) -> list[Path]:
-    documents = (store.intent, store.pending, store.pins, store.notes, store.spent, store.journal)
+def _half_written(data_dir: DataDir) -> list[Path]:
+    documents = (data_dir.intent, data_dir.pending, data_dir.pins, data_dir.notes, data_dir.spent, data_dir.journal)
     return [path for path in map(temporary_for, documents) if path.exists()]
 
 
-def has_work(store: Store) -> bool:
-    return bool(children(store.work) or _half_written(store) or store.deleting.exists())
+def has_work(data_dir: DataDir) -> bool:
+    return bool(children(data_dir.work) or _half_written(data_dir) or data_dir.deleting.exists())
 
 
-def clear_work(store: Store) -> None:
+def clear_work(data_dir: DataDir) -> None:
     """Only under the change lock. The scratch directory of a living instance stays."""
-    for path in _half_written(store):
+    for path in _half_written(data_dir):
         path.unlink()
-    remove(store.deleting)
-    for entry in children(store.work):
+    remove(data_dir.deleting)
+    for entry in children(data_dir.work):
         with contextlib.suppress(FileNotFoundError):  # its owner may be clearing it too
             owner = Path(entry.path, "owner.lock")
             with holding(owner) if owner.exists() else contextlib.nullcontext(True) as abandoned:

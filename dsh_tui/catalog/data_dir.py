@@ -86,7 +86,7 @@ def read[V: Versioned](path: Path, kind: type[V]) -> V | None:
     return None if content is None else parse(path, content, kind)
 
 
-class Store:
+class DataDir:
     def __init__(self, home: Home) -> None:
         self.root = home.sessions.with_name(f"{home.sessions.name}.dsh-tui") if home.bare else home.root / "dsh-tui"
         self.pins = self.root / "pins.json"

@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Iterator
 
 from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup import locks
-from dsh_tui.cleanup.executor import Executor
-from dsh_tui.cleanup.journal import Entry
-from dsh_tui.cleanup.plan import Plan
-from dsh_tui.cleanup.vacuum import plan_vacuum
+from dsh_tui.changes import locks
+from dsh_tui.changes.executor import Executor
+from dsh_tui.changes.journal import Entry
+from dsh_tui.changes.plan import Plan
+from dsh_tui.cleanup.vacuum import drafted, plan_vacuum
 from dsh_tui.errors import Failure, describe, is_disk_full
 from dsh_tui.workers import Progress
 
@@ -32,10 +32,10 @@ def planned_vacuum(
     guards = executor.guards()
     executor.check_records(guards.snapshot)
     try:
-        with locks.scratch(executor.store, dry_run or without_backup, progress) as scratch:
+        with locks.scratch(executor.data_dir, dry_run or without_backup, progress) as scratch:
             plan = plan_vacuum(executor.catalog, guards, sessions, named, scratch, progress)
             if without_backup:
-                plan.without_backup = True
+                plan.draft_in_turn = drafted
                 plan.items.sort(key=lambda item: item.sessions[0].files.stamp[1])  # the small make room for the large
             yield plan
     except OSError as error:

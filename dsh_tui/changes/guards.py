@@ -4,12 +4,12 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from dsh_tui import units
+from dsh_tui import system, units
+from dsh_tui.catalog.data_dir import DataDir
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
-from dsh_tui.catalog.store import Store
-from dsh_tui.cleanup.locks import OTHER_DISK
-from dsh_tui.dsh import releases, system
+from dsh_tui.changes.locks import OTHER_DISK
+from dsh_tui.dsh import releases
 from dsh_tui.dsh.command_line import command_for, newest_format_of
 from dsh_tui.dsh.home import generation_of
 from dsh_tui.dsh.storages import id_digest
@@ -31,7 +31,7 @@ class Guards:
     def __init__(self, snapshot: Snapshot, settings: Settings, now: int) -> None:
         self.snapshot, self.settings, self.now = snapshot, settings, now
         self._lockless = next((process for process in snapshot.processes if process.lockless), None)
-        self._own_data = Store(snapshot.home).root
+        self._own_data = DataDir(snapshot.home).root
         self._is_afar: dict[str, bool] = {}  # by project directory
 
     @cached_property
@@ -94,7 +94,7 @@ class Guards:
         return f"possibly in use by {self._lockless}, which takes no locks; quit it first" if self._lockless else None
 
     def possibly_in_use(self, session: Session) -> str | None:
-        return None if session.files.generation or session.shelved else self.lockless_doubt()
+        return None if session.files.generation or session.archived else self.lockless_doubt()
 
     def _pinned(self, session: Session) -> str | None:
         if session.pinned_in_dsh:
@@ -115,7 +115,7 @@ class Guards:
         return "its log is damaged; see `dsh-tui doctor`" if session.damaged else None
 
     def _parent_in_use(self, head: Session, possibly: bool) -> str | None:
-        if is_finished_one_shot(head) or head.shelved:
+        if is_finished_one_shot(head) or head.archived:
             return None
         for ancestor in self.snapshot.families.ancestors(head):
             if reason := self.in_use(ancestor) or (possibly and self.possibly_in_use(ancestor)):
@@ -187,8 +187,8 @@ class Guards:
     def against_rewrite(self, session: Session) -> str | None:
         """A DSH without locks opens a format 0 log even when a newer generation lies beside it."""
         # One that had it loaded when it was archived goes on with it after a restore.
-        reached = not session.shelved or any(
-            each.lockless and each.started <= session.shelved.time for each in self.snapshot.processes
+        reached = not session.archived or any(
+            each.lockless and each.started <= session.archived.time for each in self.snapshot.processes
         )
         exposed = reached and _has_format_0([session.files.log, *session.files.superseded])
         return (
@@ -211,5 +211,5 @@ class Guards:
             self.against_rewrite(session)
             or self._damaged(session)
             or ("its last write is torn; DSH mends that when it next opens it" if torn else None)
-            or (None if session.shelved else self._recent(session))
+            or (None if session.archived else self._recent(session))
         )

@@ -1,0 +1,1 @@
+"""Why a session will not open, and the plans that repair it."""

@@ -1,0 +1,1 @@
+"""The hosts: this machine, with a module for each job, and another one over a pipe."""
