@@ -2,14 +2,25 @@
 
 import errno
 
+lazy from dsh_tui.messages import Message, Text, msg
+
 
 class Failure(Exception):
     code = "failed"
     status = 1
 
+    def __init__(self, message: Text = "") -> None:
+        super().__init__(message)
+        self.message = message
+
 
 class BadUsage(Failure):
     code = "usage"
+    status = 2
+
+
+class BadSettings(Failure):
+    code = "settings"
     status = 2
 
 
@@ -26,9 +37,31 @@ class Cancelled(Failure):
     code = "cancelled"
 
 
-def describe(error: BaseException) -> str:
+class NoHome(Failure):
+    code = "no-home"
+
+
+class NoPlace(Failure):
+    """The user has to name a file to write to."""
+
+
+class NoRoom(Failure):
+    """A vacuum's new logs do not fit on the disk beside their originals."""
+
+
+class DshFailure(Failure):
+    """DSH itself refused, failed or could not be reached."""
+
+    code = "dsh"
+
+
+def describe(error: BaseException) -> Text:
+    if error.args and isinstance(error.args[0], Message):
+        return error.args[0]
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+        return (
+            msg("{cause}: {path}", cause=error.strerror, path=str(error.filename)) if error.filename else error.strerror
+        )
     return str(error) or type(error).__name__
 
 

@@ -12,7 +12,7 @@ _PLAIN_BYTES = bytes(range(0x7F))
 
 def clean(text: str) -> str:
     """Keep line breaks, and nothing else that a terminal would act on."""
-    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n").replace("\t", "    "))
+    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n").replace("\t", "    "))
 
 
 def clean_keeping_tabs(text: str) -> str:
@@ -28,6 +28,7 @@ def inert_json(text: bytes) -> bytes:
 
 
 def one_line(text: str) -> str:
+    text = str(text)
     return text if text.isprintable() else clean(" ".join(text.split()))
 
 

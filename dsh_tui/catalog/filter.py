@@ -72,7 +72,7 @@ class Filter:
         }
         self._amounts: dict[str, tuple[Callable[[str], float], Callable[[Session], float | None]]] = {
             "age": (units.parse_duration, lambda s: now - s.last_active),
-            "size": (units.parse_size, lambda s: s.files.bytes),
+            "size": (units.parse_size, lambda s: s.bytes),
             "tokens": (units.parse_size, lambda s: s.tokens.total),
             "health": (_percent, lambda s: s.health.score if s.health else None),
             "context": (_percent, lambda s: None if s.context_share is None else 100 * s.context_share),

@@ -126,7 +126,7 @@ def search(sessions: Iterable[Session], query: Query, progress: Progress = no_pr
     """One result for each session, with or without matches, the most recently active first."""
     query.pattern()
     ordered = sorted(sessions, key=lambda session: -session.last_active)
-    jobs = [(session.files.log, session.files.stamp[1]) for session in ordered]
+    jobs = [(session.log, session.stamp[1]) for session in ordered]
     # A regular expression can run for ever, and only another process can be stopped in the middle of one.
     least, done = POOL_FROM_BYTES if query.regex else 0, 0
     with closing(map_in_processes(partial(_search_log, query), jobs, lambda job: max(least, job[1]))) as results:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dsh_tui.catalog.summaries import Record
 from dsh_tui.dsh.events import Header
-from dsh_tui.dsh.home import SessionFiles, Skipped, decode_id
+from dsh_tui.dsh.home import SessionFiles, Skipped, Stamp, decode_id
 from dsh_tui.dsh.problems import Problem, note, note_malformed
 from dsh_tui.dsh.storages import Place
 from dsh_tui.projection.health import HANDOFF_BELOW, Health
@@ -58,6 +58,24 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
         return self.files.directory
 
     @property
+    def log(self) -> str:
+        """What the readers take. It is opaque above the catalog."""
+        return self.files.log
+
+    @property
+    def path(self) -> str:
+        """Where its log is, for people."""
+        return self.files.log
+
+    @property
+    def bytes(self) -> int:
+        return self.files.bytes
+
+    @property
+    def stamp(self) -> Stamp:
+        return self.files.stamp
+
+    @property
     def pinned(self) -> bool:
         return self.pinned_here or self.pinned_in_dsh
 
@@ -90,7 +108,7 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
         for problem in noticed:
             if problem.is_loss and not (being_written and problem.code == "torn"):
                 note(losses, problem.code, problem.message)
-        return [Skipped(self.files.log, "; ".join(each.message for each in losses), self.id)] if losses else []
+        return [Skipped(self.path, "; ".join(each.message for each in losses), self.id)] if losses else []
 
     @property
     def written(self) -> int:

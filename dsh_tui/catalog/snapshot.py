@@ -117,8 +117,8 @@ def _count(live: list[Session], archived: list[Session]) -> Stats:
         archived=len(archived),
         pinned=pinned,
         total=len(sessions),
-        live_bytes=sum([session.files.bytes for session in live]),
-        archived_bytes=sum([session.files.bytes for session in archived]),
+        live_bytes=sum([session.bytes for session in live]),
+        archived_bytes=sum([session.bytes for session in archived]),
         incomplete=sum([bool(session.losses) for session in sessions if session.problems]),
     )
 

@@ -1,6 +1,7 @@
 """A plan: what would change, and what stays and why. A dry run prints it, and a real run executes it."""
 
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,9 +9,23 @@ from msgspec import Struct
 
 from dsh_tui.catalog.data_dir import Backup
 from dsh_tui.catalog.session import Session
+from dsh_tui.dsh.home import Skipped
 
 type Action = Literal[
-    "pin", "unpin", "archive", "restore", "delete", "vacuum", "repair", "revert", "purge", "drop-records"
+    "pin",
+    "unpin",
+    "archive",
+    "restore",
+    "delete",
+    "vacuum",
+    "repair",
+    "revert",
+    "purge",
+    "drop-records",
+    "set",
+    "export",
+    "handoff",
+    "reopen",
 ]
 IRREVERSIBLE = ("delete", "purge")
 NOT_UNDOABLE = (*IRREVERSIBLE, "revert")  # a revert is itself an undo
@@ -110,6 +125,14 @@ class Outcome(Struct):
     workspaces: int = 0
     files: int = 0
     for_good: bool = False
+    group_sizes: list[int] = []  # in a preview: how `done` falls into what goes together or not at all
+    left_out: list[Skipped] = []  # what could not be read
+    facts: dict[str, Any] = {}  # more fields for JSON output
+
+    @property
+    def groups(self) -> list[list[Subject]]:
+        subjects = iter(self.done)
+        return [list(islice(subjects, size)) for size in self.group_sizes]
 
     @property
     def refusals(self) -> list[Skip]:
@@ -127,4 +150,5 @@ def rehearse(plan: Plan) -> Outcome:
         dry_run=True,
         files=files,
         for_good=plan.for_good,
+        group_sizes=[len(item.subjects) for item in plan.items],
     )

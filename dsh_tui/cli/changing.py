@@ -20,11 +20,11 @@ from dsh_tui.cli.looking import note_skipped, short_id
 from dsh_tui.display import contract, lines, outcomes
 from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.storages import cache_bytes
-from dsh_tui.errors import BadUsage, Cancelled, Failure, Refused, describe, is_disk_full
+from dsh_tui.errors import BadUsage, Cancelled, Failure, NoRoom, Refused, describe, is_disk_full
 from dsh_tui.text import one_line, plural, shorten
 lazy from dsh_tui.catalog.filter import Filter
 lazy from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
-lazy from dsh_tui.hosts.vacuum import NoRoom, planned_vacuum
+lazy from dsh_tui.hosts.vacuum import planned_vacuum
 
 _MOST_SKIPS_SHOWN = 20
 
@@ -196,7 +196,7 @@ def run_prune(context: Context) -> int:
     else:
         plan = rules.plan_group(guards, group) if group else rules.plan_prune(guards)
     snapshot = guards.snapshot
-    size = sum(each.files.bytes for each in snapshot.live.values())
+    size = sum(each.bytes for each in snapshot.live.values())
     before = {"sessions": len(snapshot.live), "bytes": size, "cache_bytes": cache_bytes(snapshot.home)}
     outcome = execute(context, executor, plan)
     gone = outcome.done if plan.action == "archive" else []

@@ -9,7 +9,7 @@ from dsh_tui.cli.arguments import build_parser
 from dsh_tui.cli.context import Context
 from dsh_tui.display.actions import ACTIONS
 from dsh_tui.display.appearance import check_appearance
-from dsh_tui.errors import BadUsage, Cancelled
+from dsh_tui.errors import BadSettings, BadUsage, Cancelled
 lazy from dsh_tui.cleanup.forecast import Forecast, cleans
 lazy from dsh_tui.cli.forecasting import show_forecast
 lazy from dsh_tui.display import contract
@@ -108,7 +108,7 @@ def _show(context: Context, key: str | None) -> None:
             reading = f"{readings[name]}. " if readings[name] else ""
             terminal.show([[(assignment, ""), (f"  # {reading}{_help(name)}", "muted")]])
     if fault:
-        raise settings.BadSettings(fault)
+        raise BadSettings(fault)
 
 
 def run_completion(context: Context) -> None:

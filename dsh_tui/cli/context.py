@@ -10,14 +10,10 @@ from dsh_tui.catalog.prices import PriceBook
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.cli.terminal import Terminal
 from dsh_tui.dsh.home import Home, locate
-from dsh_tui.errors import Failure, Refused
+from dsh_tui.errors import BadSettings, NoHome, Refused
 from dsh_tui.settings import Settings
 from dsh_tui.workers import Progress, no_progress
 lazy from dsh_tui.display.appearance import check_appearance
-
-
-class NoHome(Failure):
-    code = "no-home"
 
 
 class Context:
@@ -37,9 +33,9 @@ class Context:
     def require_settings(self, existing: bool = False) -> None:
         """With `existing`, a mistyped --config must not pass for the default rules."""
         if self.settings.error:
-            raise settings.BadSettings(self.settings.error)
+            raise BadSettings(self.settings.error)
         if existing and self.arguments.config and not self.settings_path.exists():
-            raise settings.BadSettings(f"the settings file {self.settings_path} does not exist")
+            raise BadSettings(f"the settings file {self.settings_path} does not exist")
 
     def require_writable(self) -> None:
         if self.arguments.read_only and not self.arguments.dry_run:

@@ -2,9 +2,10 @@
 
 from dsh_tui import units
 from dsh_tui.cleanup.forecast import Forecast, forecast
-from dsh_tui.cli.context import Context, NoHome
+from dsh_tui.cli.context import Context
 from dsh_tui.cli.looking import short_id
 from dsh_tui.display import outcomes
+from dsh_tui.errors import NoHome
 from dsh_tui.settings import Settings
 from dsh_tui.text import one_line, shorten
 

@@ -77,7 +77,7 @@ def run_show(context: Context) -> None:
     terminal, snapshot = context.terminal, context.scan()
     session = snapshot.find(context.arguments.id)
     noticed: list[Problem] = []
-    details = read_report(session.files.log, noticed)
+    details = read_report(session.log, noticed)
     subagents = snapshot.families_of(session).tree(session)[1:]
     skipped = session.left_out(noticed) + [entry for each in subagents for entry in each.left_out()]
     if terminal.json:

@@ -10,7 +10,7 @@ from dsh_tui.cli.looking import note_skipped, short_id
 from dsh_tui.cli.terminal import Terminal
 from dsh_tui.display import contract
 from dsh_tui.dsh.codec import Json
-from dsh_tui.errors import BadUsage, Cancelled, Failure, Refused
+from dsh_tui.errors import BadUsage, Cancelled, Failure, NoPlace, Refused
 from dsh_tui.text import one_line, plural, shorten
 lazy from dsh_tui.catalog.search import Match, Query, search
 lazy from dsh_tui.display.conversation import hit_line
@@ -123,7 +123,7 @@ def _write_handoff(context: Context, session: Session, directory: str | None, te
     context.require_writable()
     try:
         path = output.destination(context.catalog.home, directory, arguments.output)
-    except output.NoPlace as failure:
+    except NoPlace as failure:
         raise Failure(f"{failure}; name a file with --output") from None
     if arguments.agent:
         kept = _by_agent(context, session, path, done)

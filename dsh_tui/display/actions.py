@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from dsh_tui.settings import BadSettings
+from dsh_tui.errors import BadSettings
 
 
 class Action(NamedTuple):

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from dsh_tui.display.actions import Keymap
-from dsh_tui.settings import BadSettings, Settings, read_toml
+from dsh_tui.errors import BadSettings
+from dsh_tui.settings import Settings, read_toml
 
 type Palette = dict[str, str]
 

@@ -42,7 +42,7 @@ def cost(estimate: Cost, prices: PriceBook) -> Json:
 
 
 def skipped(entries: Iterable[Skipped]) -> list[Json]:
-    return [{"path": each.path, "reason": each.reason} | ({"id": each.id} if each.id else {}) for each in entries]
+    return [{"path": each.path, "reason": str(each.reason)} | ({"id": each.id} if each.id else {}) for each in entries]
 
 
 def status(snapshot: Snapshot, backup_bytes: int) -> Json:
@@ -61,8 +61,8 @@ def session(each: Session, prices: PriceBook) -> Json:
         "model": summary.model or None,
         "provider": summary.provider or None,
         "format": header.format,
-        "path": each.files.log,
-        "bytes": each.files.bytes,
+        "path": each.path,
+        "bytes": each.bytes,
         "created": units.iso(header.created),
         "last_active": units.iso(each.last_active),
         "pinned": each.pinned,
@@ -70,13 +70,13 @@ def session(each: Session, prices: PriceBook) -> Json:
         "hidden": each.hidden,
         "archived": archiving is not None,
         "archived_at": units.iso(archiving.time) if archiving else None,
-        "archived_because": archiving.reason if archiving else None,
+        "archived_because": str(archiving.reason) if archiving else None,
         "kind": each.kind,
         "parent": header.parent,
         "continues": each.continues,
         "state": each.state.name,
         "activity": each.state.activity or None,
-        "problems": [problem.message for problem in each.problems],
+        "problems": [str(problem.message) for problem in each.problems],
         "complete": not (each.problems and each.losses),
         "tokens": tokens(each.tokens),
         "compaction_tokens": tokens(each.compaction_tokens),
@@ -103,7 +103,7 @@ def full_session(each: Session, report: Report, snapshot: Snapshot, prices: Pric
             "turn": miss.turn,
             "step": miss.step,
             "tokens": miss.tokens,
-            "cause": miss.cause,
+            "cause": miss.cause and str(miss.cause),
             "cost": cost(prices.of_breaks(miss), prices),
         }
         for miss in report.cache_breaks
@@ -147,16 +147,16 @@ def usage_group(group: Group, prices: PriceBook) -> Json:
 def _changes(done: list[Subject], skipped: list[Skip]) -> Json:
     return {
         "done": [
-            {"id": each.id, "title": each.title, "bytes": each.bytes, "reason": each.reason, **each.facts}
+            {"id": each.id, "title": each.title, "bytes": each.bytes, "reason": str(each.reason), **each.facts}
             for each in done
         ],
-        "skipped": [{"id": each.id, "reason": each.reason, "refused": each.refused} for each in skipped],
+        "skipped": [{"id": each.id, "reason": str(each.reason), "refused": each.refused} for each in skipped],
     }
 
 
 def outcome(result: Outcome) -> Json:
     value = {"action": result.action, "dry_run": result.dry_run, **_changes(result.done, result.skipped)}
-    value |= {"entry": result.entry, "pending": result.pending, "notes": result.notes}
+    value |= {"entry": result.entry, "pending": result.pending, "notes": list(map(str, result.notes))}
     if result.action == "delete":
         value |= {"detached": result.detached, "workspaces": result.workspaces, "files": result.files}
     return value
@@ -170,14 +170,20 @@ def entry(each: Entry, undone: bool) -> Json:
     facts = {
         name: getattr(each, name) for name in ("number", "action", "result", "trigger", "reason", "bytes", "undoes")
     }
-    return facts | {"time": units.iso(each.time), "undone": undone, **_changes(each.done, each.skipped)}
+    return facts | {
+        "reason": str(each.reason),
+        "time": units.iso(each.time),
+        "undone": undone,
+        **_changes(each.done, each.skipped),
+    }
 
 
 def finding(each: Finding) -> Json:
     facts = {name: getattr(each, name) for name in ("id", "code", "path", "cause", "stops", "remedy")}
-    return facts | {"fixes": [fix._asdict() for fix in each.fixes]}
+    fixes = [fix._asdict() | {"text": str(fix.text)} for fix in each.fixes]
+    return facts | {"cause": str(each.cause), "remedy": str(each.remedy), "fixes": fixes}
 
 
 def alert(each: Alert) -> Json:
     about = {"id": each.session.id, "title": each.session.title, "cwd": each.session.header.cwd}
-    return {"event": each.kind, "time": units.iso(each.time), **about, "message": each.message}
+    return {"event": each.kind, "time": units.iso(each.time), **about, "message": str(each.message)}

@@ -36,6 +36,7 @@ def safe(line: Line) -> Line:
 
 def fit(line: Line, width: int, right: bool = False) -> Line:
     """Exactly `width` cells: padded, or cut with an ellipsis."""
+    line = [(str(text), role) for text, role in line]
     whole = "".join([text for text, _ in line])
     if not whole.isprintable():
         line = safe(line)

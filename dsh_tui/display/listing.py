@@ -47,9 +47,9 @@ def by_activity(now: int) -> Order:
 
 def _folded(session: Session, families: Families) -> Listed:
     members = families.tree(session) if families.children(session.id) else [session]
-    state, last_active, tokens, size = session.state, session.last_active, session.tokens.total, session.files.bytes
+    state, last_active, tokens, size = session.state, session.last_active, session.tokens.total, session.bytes
     for member in members[1:]:
-        tokens, size = tokens + member.tokens.total, size + member.files.bytes
+        tokens, size = tokens + member.tokens.total, size + member.bytes
         last_active = max(last_active, member.last_active)
         livelier = member.state.name in LIVE and state.name not in LIVE
         if livelier or (member.state.name is StateName.WAITING and state.name is not StateName.WAITING):

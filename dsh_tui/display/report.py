@@ -179,7 +179,7 @@ def facts(subject: Subject, width: int) -> list[Line]:
         "Parent": session.header.parent,
         "Created": units.local(session.header.created),
         "Active": f"{units.local(session.last_active)} ({ago if ago == 'now' else f'{ago} ago'})",
-        "Log": f"format {session.header.format} · {units.size(session.files.bytes)}",
+        "Log": f"format {session.header.format} · {units.size(session.bytes)}",
         "Unknown": session.unknown_events and f"event types: {', '.join(session.unknown_events)}",
         "Held by": session.holder and f"process {session.holder}",
         "Marks": ", ".join(name for name, holds in notes.items() if holds),

@@ -14,7 +14,7 @@ lazy import psutil
 
 from dsh_tui.dsh.command_line import command_for
 from dsh_tui.dsh.home import Home
-from dsh_tui.errors import Failure
+from dsh_tui.errors import DshFailure, Failure
 from dsh_tui.settings import URL_VARIABLE
 
 type Heartbeat = Callable[[str], None]
@@ -29,16 +29,12 @@ _STOP_REASONS = {
 }
 
 
-class ProgramError(Failure):
-    code = "dsh"
-
-
 def _command(program: str, home: Home, profile: str) -> tuple[list[str], dict[str, str]]:
     if home.bare:
-        raise ProgramError("DSH cannot be started on a bare sessions root")
+        raise DshFailure("DSH cannot be started on a bare sessions root")
     command = command_for(program)
     if command is None:
-        raise ProgramError(f"DSH was not found as `{program}`; install it, or set dsh.program")
+        raise DshFailure(f"DSH was not found as `{program}`; install it, or set dsh.program")
     environment = {**os.environ, "DSH_HOME": str(home.root)}
     environment.pop(URL_VARIABLE, None)  # the agent's commands inherit it
     return [*command, "--profile", profile], environment
@@ -75,7 +71,7 @@ def run_headless(program: str, home: Home, cwd: str, task: str, beat: Heartbeat)
                 _end(psutil.Process(process.pid))
             process.wait()
         if process.returncode:
-            raise ProgramError(f"DSH ended with status {process.returncode}: {_last_words(errors)}")
+            raise DshFailure(f"DSH ended with status {process.returncode}: {_last_words(errors)}")
 
 
 class _Listener:
@@ -139,11 +135,11 @@ def prompt_session(program: str, home: Home, session_id: str, cwd: str, text: st
             asyncio.run(run(errors))
         except acp.RequestError as error:
             details = error.data.get("details") if isinstance(error.data, dict) else None
-            raise ProgramError(f"DSH refused: {details or error}") from None
+            raise DshFailure(f"DSH refused: {details or error}") from None
         except OSError, ValueError:
             hint = "" if listener.greeted else " (ACP needs 0.1.5 or later)"
-            raise ProgramError(f"DSH ended before it answered{hint}: {_last_words(errors)}") from None
+            raise DshFailure(f"DSH ended before it answered{hint}: {_last_words(errors)}") from None
     if listener.stop_reason != "end_turn":
         why = _STOP_REASONS.get(listener.stop_reason, listener.stop_reason)
-        raise ProgramError(f"the turn ended before the agent was done: {why}")
+        raise DshFailure(f"the turn ended before the agent was done: {why}")
     return listener.declined

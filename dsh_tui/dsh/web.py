@@ -10,20 +10,16 @@ from urllib.parse import urlsplit
 
 from dsh_tui.dsh import codec
 from dsh_tui.dsh.codec import Json
-from dsh_tui.errors import Failure
+from dsh_tui.errors import DshFailure
 
 _TIMEOUT = 15
 
 
-class WebError(Failure):
-    code = "dsh"
-
-
-class Unreachable(WebError):
+class Unreachable(DshFailure):
     pass
 
 
-class NoSuchCall(WebError):
+class NoSuchCall(DshFailure):
     pass
 
 
@@ -87,7 +83,7 @@ class Web:
             result = codec.load(answer)["result"]
             if result["ok"]:
                 return result.get("value")
-            raise WebError(f"DSH refused: {result['error']['message']}")
+            raise DshFailure(f"DSH refused: {result['error']['message']}")
         except ValueError, LookupError, TypeError:
             raise Unreachable(f"what answers at {self.origin} is not dsh web") from None
 

@@ -88,7 +88,7 @@ def _stamp(path: Path) -> Stamp | None:
 
 def queued_prompts(session: Session) -> list[str]:
     """What DSH would run before it came to ours."""
-    return [text_of(each.blocks) or "[an image or a file]" for each in read_queue(session.files.log)]
+    return [text_of(each.blocks) or "[an image or a file]" for each in read_queue(session.log)]
 
 
 def write_by_agent(

@@ -62,7 +62,7 @@ def _fits(handoff: Handoff) -> bool:
 
 
 def build(session: Session, mask: bool = True) -> Handoff:
-    material, quoter = Material(session.files.log, session.header), Quoter(mask)
+    material, quoter = Material(session.log, session.header), Quoter(mask)
     for room in _ROOMS:
         draft = _Draft(session, material, quoter, room)
         if _fits(handoff := draft.render()):

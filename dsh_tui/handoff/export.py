@@ -43,7 +43,7 @@ class Export:
         reasons = [each.reason for each in self._session.left_out(self._problems)]
         if self.dropped:
             reasons.append(f"left out {plural(self.dropped, 'line')} of the log, not being JSON")
-        return [Skipped(self._session.files.log, "; ".join(reasons), self._session.id)] if reasons else []
+        return [Skipped(self._session.path, "; ".join(reasons), self._session.id)] if reasons else []
 
     def __iter__(self) -> Iterator[bytes]:
         self.masked = self.dropped = 0
@@ -52,7 +52,7 @@ class Export:
 
     def _rows(self) -> Iterator[bytes]:
         """The log's own rows, except that `jq` would stop at a lone surrogate or at a row that is not JSON."""
-        for lines in read_lines(self._session.files.log, self._problems):
+        for lines in read_lines(self._session.log, self._problems):
             for line in filter(bytes.strip, lines):
                 try:
                     yield inert_json(codec.well_formed(line))
@@ -86,7 +86,7 @@ class Export:
         lines += [f"- Problem: {markdown.span(self._safe(problem.message))}" for problem in session.problems]
         yield f"# {markdown.span(self._safe(session.title))}"
         yield "\n".join([*lines, f"- Created: {units.local(session.header.created)}"])
-        for entry in read_entries(session.files.log, self._problems):
+        for entry in read_entries(session.log, self._problems):
             yield self._heading(entry)
             if entry.text:
                 yield markdown.block(self._safe(_readable(entry) if entry.role == "call" else entry.text))

@@ -10,15 +10,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dsh_tui.dsh.home import Home, Skipped, encode_id
-from dsh_tui.errors import Failure, Refused
+from dsh_tui.errors import Failure, NoPlace, Refused
 from dsh_tui.files import open_private
 from dsh_tui.handoff import secrets
 
 HANDOFF_NAME = "HANDOFF.md"
-
-
-class NoPlace(Failure):
-    """The user has to name a file."""
 
 
 def destination(home: Home, directory: str | None, output: str | None, name: str = HANDOFF_NAME) -> Path:

@@ -11,7 +11,7 @@ from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.program import Heartbeat
 from dsh_tui.dsh.rows import Row
 from dsh_tui.dsh.web import Web
-from dsh_tui.errors import Failure
+from dsh_tui.errors import DshFailure, Failure
 from dsh_tui.projection.state import LIVE, StateName
 
 _READS = frozenset({events.UserMessage, events.TurnEnd})
@@ -20,8 +20,8 @@ _BEGINS_WITHIN = 20 * units.SECOND  # in a session that has nothing else to do
 _LAST_LOOK = 3 * units.SECOND
 
 
-class TurnFailed(Failure):
-    code = "dsh"
+class TurnFailed(DshFailure):
+    pass
 
 
 class WebTurn:

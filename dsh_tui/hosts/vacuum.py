@@ -9,12 +9,8 @@ from dsh_tui.changes.executor import Executor
 from dsh_tui.changes.journal import Entry
 from dsh_tui.changes.plan import Plan
 from dsh_tui.cleanup.vacuum import drafted, plan_vacuum
-from dsh_tui.errors import Failure, describe, is_disk_full
+from dsh_tui.errors import Failure, NoRoom, describe, is_disk_full
 from dsh_tui.workers import Progress
-
-
-class NoRoom(Failure):
-    pass
 
 
 @contextlib.contextmanager

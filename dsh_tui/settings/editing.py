@@ -8,9 +8,10 @@ lazy import tomllib
 lazy import tomlkit
 
 from dsh_tui import units
+from dsh_tui.errors import BadSettings
 from dsh_tui.files import write_atomically
 from dsh_tui.settings.file import written
-from dsh_tui.settings.schema import SETTINGS, BadSettings, Check, Settings, find, parse
+from dsh_tui.settings.schema import SETTINGS, Check, Settings, find, parse
 from dsh_tui.text import HIDDEN, without_token
 
 

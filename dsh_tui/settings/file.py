@@ -8,8 +8,8 @@ lazy import tomllib
 from msgspec.structs import replace
 lazy import platformdirs
 
-from dsh_tui.errors import describe
-from dsh_tui.settings.schema import DEFAULTS, BadSettings, Check, Settings, parse
+from dsh_tui.errors import BadSettings, describe
+from dsh_tui.settings.schema import DEFAULTS, Check, Settings, parse
 
 _LARGEST_FILE = 1 << 20
 _EDITOR_SAVES_WITHIN = 0.1  # seconds

@@ -10,17 +10,12 @@ import msgspec
 from msgspec import Struct
 lazy import tomlkit
 
-from dsh_tui.errors import Failure
+from dsh_tui.errors import BadSettings
 from dsh_tui.settings import values
 from dsh_tui.settings.values import Price
 from dsh_tui.text import without_token
 
 URL_VARIABLE = "DSH_TUI_WEB_URL"
-
-
-class BadSettings(Failure):
-    code = "settings"
-    status = 2
 
 
 class Settings(Struct, frozen=True):

@@ -14,7 +14,7 @@ from dsh_tui.cleanup.forecast import Forecast, cleans, forecast
 from dsh_tui.display import outcomes
 from dsh_tui.display.appearance import check_appearance
 from dsh_tui.display.lines import Line, spread, width_of, wrap
-from dsh_tui.errors import Cancelled, Failure
+from dsh_tui.errors import Cancelled, Failure, NoRoom
 from dsh_tui.text import one_line, plural, shorten
 from dsh_tui.ui.dialog import Question
 from dsh_tui.ui.model import Job
@@ -23,7 +23,7 @@ lazy from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
 lazy from dsh_tui.doctor.diagnose import Finding
 lazy from dsh_tui.doctor.fixes import Fix
 lazy from dsh_tui.doctor.plan import plan_repair
-lazy from dsh_tui.hosts.vacuum import NoRoom, planned_vacuum
+lazy from dsh_tui.hosts.vacuum import planned_vacuum
 lazy from dsh_tui.ui.app import DshApp
 
 _MOST_NAMED = 300

@@ -132,7 +132,7 @@ class Detail(Panel):
             # The charts stay for the moment that the new ones take, which spares the terminal a blank in between.
             self._steps.show([], follow=False)
             self.reader.reset()
-        elif session and earlier and session.files.stamp == earlier.files.stamp:
+        elif session and earlier and session.stamp == earlier.stamp:
             return
         if session and self._reading:
             self._follower.request(partial(self._read, self._reading, session), lambda deliver: deliver(), another)

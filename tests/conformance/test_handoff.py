@@ -15,6 +15,7 @@ from rig.config import Setup
 
 from dsh_tui.dsh import program
 from dsh_tui.dsh.home import locate
+from dsh_tui.errors import DshFailure
 from tests.terminal import DSH_TUI, Terminal
 
 LATEST = driver.RELEASES[-1]
@@ -253,7 +254,7 @@ def test_a_loaded_session_needs_the_right_url(web):
 def test_dsh_itself_refuses_acp_if_the_session_was_loaded_since_we_looked(web, monkeypatch):
     old, home = web.session(), locate(web.dsh.env["DSH_HOME"])
     monkeypatch.setattr("os.environ", web.dsh.env)
-    with pytest.raises(program.ProgramError, match="already owned"):
+    with pytest.raises(DshFailure, match="already owned"):
         program.prompt_session(str(web.dsh.dsh), home, old, str(web.project), "Go.", len)
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from dsh_tui import settings
 from dsh_tui.display.appearance import ROLES, check_appearance
+from dsh_tui.errors import BadSettings
 from dsh_tui.units import DAY, HOUR, MINUTE
 
 MANUAL = Path(__file__).parents[2] / "docs" / "settings.md"
@@ -78,7 +79,7 @@ def test_values_are_read_as_meant(load, key, written, meant):
     ],
 )
 def test_a_bad_value_names_its_key_and_what_is_allowed(load, text, message):
-    with pytest.raises(settings.BadSettings, match=message):
+    with pytest.raises(BadSettings, match=message):
         load(text)
 
 

@@ -136,7 +136,7 @@ class CleanupView(View):
             return lines
         going = [subject for row in self._ticked() for subject in row.subjects]
         live, freed = survey.snapshot.live, sum(each.bytes for each in going)
-        size = sum([each.files.bytes for each in live.values()])
+        size = sum([each.bytes for each in live.values()])
         if self._tab == "records":
             change = f"{units.size(survey.cache)} → {units.size(max(0, survey.cache - freed))}"
             effect = [

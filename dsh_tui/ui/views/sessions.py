@@ -94,7 +94,7 @@ class ListView(View):
     def _marked_bytes(self) -> int:
         """With their subagents. Thousands of marks are too many to weigh again at every key."""
         if self._weighed[0] is not self._marks:
-            sizes = {each.key: each.files.bytes for head in self._marked() for each in self._families.tree(head)}
+            sizes = {each.key: each.bytes for head in self._marked() for each in self._families.tree(head)}
             self._weighed = self._marks, sum(sizes.values())
         return self._weighed[1]
 
