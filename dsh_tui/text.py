@@ -2,6 +2,8 @@
 
 import re
 
+lazy from rich.cells import cell_len, set_cell_size
+
 HIDDEN = "(hidden)"
 
 # C0, DEL, C1, bidi controls, line separators and lone surrogates; tab and newline are dealt with first.
@@ -37,7 +39,19 @@ def without_token(text: str) -> str:
     return re.sub(r"(?<=[?&]token=)[^\s\"']+", HIDDEN, text)
 
 
+def cells(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(text)
+
+
 def shorten(text: str, limit: int) -> str:
+    """To at most `limit` cells."""
+    if text.isascii():
+        return truncate(text, limit)
+    return text if cell_len(text) <= limit else set_cell_size(text, limit - 1).rstrip(" ") + "…"
+
+
+def truncate(text: str, limit: int) -> str:
+    """To at most `limit` characters, for where it is the amount of text that matters and not its width."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 

@@ -11,11 +11,11 @@ ROOT = Path(__file__).parent.parent
 
 def key_table():
     keymap, rows = Keymap({}), ["| Keys | Action | Does |", "|---|---|---|"]
-    for name, actions in GROUPS.items():
-        rows.append(f"| **{name}** | | |")
+    for group in GROUPS:
+        rows.append(f"| **{group.title}** | | |")
         rows += [
             f"| {' '.join(f'`{key}`' for key in keymap.keys(each.id))} | `{each.id}` | {each.help} |"
-            for each in actions
+            for each in group.actions
         ]
     return "\n".join(rows) + "\n"
 

@@ -54,7 +54,7 @@ def run_list(context: Context) -> None:
         return
     length = _id_length(snapshot.all)
     columns = [
-        lines.Column[listing.Listed]("Id", length, lambda row: [(short_id(row.session.id, length), "muted")]),
+        lines.Column[listing.Listed]("id", "Id", length, lambda row: [(short_id(row.session.id, length), "muted")]),
         *session_columns(lambda: now, lambda: context.prices, arguments.archived),
     ]
     if sessions:
@@ -85,11 +85,8 @@ def run_show(context: Context) -> None:
         terminal.answer(value | {"skipped": contract.skipped(skipped)})
         return
 
-    def how_to(action: str) -> str:
-        return f"run `dsh-tui {action} {context.arguments.id}`"
-
     subject, width = (
-        report.Subject(session, snapshot, context.prices, details, units.now(), how_to),
+        report.Subject(session, snapshot, context.prices, details, units.now(), context.arguments.id),
         min(terminal.width, 72),
     )
     terminal.show([[(session.title, "bold")], *report.status(subject, width)])

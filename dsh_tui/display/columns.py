@@ -4,11 +4,15 @@ from collections.abc import Callable
 
 from dsh_tui import units
 from dsh_tui.catalog.prices import PriceBook
+from dsh_tui.display import words
 from dsh_tui.display.figures import money, percent
+from dsh_tui.display.language import say, tr
 from dsh_tui.display.lines import TIER_ROLES, UNKNOWN, Column, Line, bar
 from dsh_tui.display.listing import Listed
+from dsh_tui.display.words import word
+from dsh_tui.messages import msg
 from dsh_tui.projection.state import LIVE, State, StateName
-from dsh_tui.text import shorten
+from dsh_tui.text import cells, shorten
 
 _STATES = {
     StateName.WAITING: ("◆", "bold poor"),
@@ -30,14 +34,15 @@ _URGENCY = {name: rank for rank, name in enumerate(StateName)}
 def state_label(state: State, now: int, width: int = 14) -> Line:
     glyph, role = _STATES[state.name]
     elapsed = f" {units.age(now - state.since)}" if state.name in LIVE else ""
-    if not state.activity and len(state.name + elapsed) > width - 2:
+    label = word(words.ACTIVITIES, state.activity) if state.activity else word(words.STATES, state.name)
+    if not state.activity and cells(label + elapsed) > width - 2:
         elapsed = ""
-    return [(f"{glyph} {shorten(state.activity or state.name, width - 2 - len(elapsed))}", role), (elapsed, "muted")]
+    return [(f"{glyph} {shorten(label, width - 2 - cells(elapsed))}", role), (elapsed, "muted")]
 
 
 def age_label(span: int) -> str:
     """No seconds, so that a quiet screen stays quiet."""
-    return "now" if span < units.MINUTE else units.age(span)
+    return say("now") if span < units.MINUTE else units.age(span)
 
 
 def _title(row: Listed) -> Line:
@@ -57,7 +62,7 @@ def _title(row: Listed) -> Line:
 def _health(row: Listed) -> Line:
     health = row.session.health
     if row.session.state.name is StateName.STUCK:
-        return [("stuck", "bold bad")]
+        return [(say("stuck"), "bold bad")]
     if health is None:
         return [UNKNOWN]
     role = TIER_ROLES[health.tier]
@@ -66,7 +71,9 @@ def _health(row: Listed) -> Line:
 
 def _health_order(row: Listed) -> int:
     session = row.session
-    return -1 if session.state.name is StateName.STUCK else session.health.score if session.health else 101
+    if session.state.name is StateName.STUCK:
+        return -1
+    return session.health.score if session.health else 101
 
 
 def _lacks_some(row: Listed) -> bool:
@@ -84,6 +91,14 @@ def _context(row: Listed) -> Line:
     return [UNKNOWN if share is None else (percent(share), "poor" if share >= 0.6 else "")]
 
 
+def _archived_at(row: Listed) -> int:
+    return row.session.archived.time if row.session.archived else 0
+
+
+def _archived_because(row: Listed) -> str:
+    return tr(row.session.archived.reason) if row.session.archived else ""
+
+
 def session_columns(
     now: Callable[[], int], prices: Callable[[], PriceBook], archived: bool = False
 ) -> list[Column[Listed]]:
@@ -95,32 +110,45 @@ def session_columns(
             return [UNKNOWN]
         return [(money(amount, prices().currency), "muted" if amount.known is None else "")]
 
-    def archiving(row: Listed) -> tuple[int, str]:
-        return (row.session.archived.time, row.session.archived.reason) if row.session.archived else (0, "")
-
-    first: Column[Listed] = Column(
-        "State",
-        14,
-        lambda row: state_label(row.state, now()),
-        order=lambda row: _URGENCY[row.state.name],
-    )
+    title = Column("title", msg("Title"), 22, _title, grow=4, order=lambda row: row.session.title.casefold())
+    leading: list[Column[Listed]]
     if archived:
-        first = Column(
-            "Archived",
-            11,
-            lambda row: [(units.local(archiving(row)[0], "%m-%d %H:%M"), "")],
-            order=lambda row: -archiving(row)[0],
-            descending=True,
-        )
-    why: Column[Listed] = Column(
-        "Why", 14, lambda row: [(archiving(row)[1], "muted")], grow=2, shed=1, order=lambda row: archiving(row)[1]
-    )
+        leading = [
+            Column(
+                "archived",
+                msg("Archived"),
+                11,
+                lambda row: [(units.local(_archived_at(row), "%m-%d %H:%M"), "")],
+                order=lambda row: -_archived_at(row),
+                descending=True,
+            ),
+            title,
+            Column(
+                "why",
+                msg("Why"),
+                14,
+                lambda row: [(_archived_because(row), "muted")],
+                grow=2,
+                shed=1,
+                order=_archived_because,
+            ),
+        ]
+    else:
+        leading = [
+            Column(
+                "state",
+                msg("State"),
+                14,
+                lambda row: state_label(row.state, now()),
+                order=lambda row: _URGENCY[row.state.name],
+            ),
+            title,
+        ]
     return [
-        first,
-        Column("Title", 22, _title, grow=4, order=lambda row: row.session.title.casefold()),
-        *([why] if archived else []),
+        *leading,
         Column(
-            "Project",
+            "project",
+            msg("Project"),
             10,
             lambda row: [(row.session.project, "muted")],
             grow=1,
@@ -128,39 +156,52 @@ def session_columns(
             order=lambda row: row.session.project.casefold(),
         ),
         Column(
-            "Model",
+            "model",
+            msg("Model"),
             17,
             lambda row: [(row.session.summary.model, "muted")],
             shed=8,
             order=lambda row: row.session.summary.model,
         ),
-        Column("Health", 8, _health, True, shed=2, order=_health_order),
-        Column("Ctx", 4, _context, True, shed=4, order=lambda row: -(row.session.context_share or 0), descending=True),
+        Column("health", msg("Health"), 8, _health, right=True, shed=2, order=_health_order),
         Column(
-            "Tokens",
-            7,
-            _tokens,
-            True,
-            shed=3,
-            order=lambda row: -row.tokens,
+            "context",
+            msg("Ctx"),
+            4,
+            _context,
+            right=True,
+            shed=4,
+            order=lambda row: -(row.session.context_share or 0),
             descending=True,
         ),
-        Column("Cost", 8, cost, True, shed=6, order=lambda row: -prices().of(*row.members).amount, descending=True),
+        Column("tokens", msg("Tokens"), 7, _tokens, right=True, shed=3, order=lambda row: -row.tokens, descending=True),
         Column(
-            "Size",
+            "cost",
+            msg("Cost"),
+            8,
+            cost,
+            right=True,
+            shed=6,
+            order=lambda row: -prices().of(*row.members).amount,
+            descending=True,
+        ),
+        Column(
+            "size",
+            msg("Size"),
             6,
             lambda row: [(units.size(row.bytes), "muted")],
-            True,
+            right=True,
             shed=2 if archived else 7,
             order=lambda row: -row.bytes,
             descending=True,
         ),
         Column(
-            "Age",
-            4,
+            "age",
+            msg("Age"),
+            max(4, cells(say("now"))),
             lambda row: [(age_label(now() - row.last_active), "muted")],
-            True,
-            shed=9 * archived,
+            right=True,
+            shed=9 if archived else 0,
             order=lambda row: -row.last_active,
         ),
     ]

@@ -4,8 +4,10 @@ import os
 from collections.abc import Sequence
 
 from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.display.language import say, tr
 from dsh_tui.display.lines import Line, fit
 from dsh_tui.dsh.home import Skipped
+from dsh_tui.messages import Text
 
 _MOST_NAMED = 2
 
@@ -15,9 +17,13 @@ def _name(entry: Skipped, snapshot: Snapshot) -> str:
     return session.title if session else entry.path.removeprefix(f"{snapshot.home.sessions}{os.sep}")
 
 
-def left_out_lines(skipped: Sequence[Skipped], snapshot: Snapshot, how_to_see_all: str, width: int) -> list[Line]:
+def left_out_lines(skipped: Sequence[Skipped], snapshot: Snapshot, how_to_see_all: Text, width: int) -> list[Line]:
     named = skipped if len(skipped) <= _MOST_NAMED + 1 else skipped[:_MOST_NAMED]
-    lines = [[(f"Not read whole: {_name(each, snapshot)}", "fair"), (f" · {each.reason}", "muted")] for each in named]
+    lines: list[Line] = []
+    for each in named:
+        what = say("Not read whole: {name}", name=_name(each, snapshot))
+        lines.append([(what, "fair"), (f" · {tr(each.reason)}", "muted")])
     if more := len(skipped) - len(named):
-        lines.append([(f"And {more:,} more. For all of them, {how_to_see_all}.", "fair")])
+        rest = say("And {count:,} more. For all of them, {remedy}.", count=more, remedy=how_to_see_all)
+        lines.append([(rest, "fair")])
     return [fit(line, width) for line in lines]

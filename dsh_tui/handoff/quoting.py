@@ -3,9 +3,9 @@
 from functools import cache
 
 from dsh_tui.handoff import markdown, secrets
-from dsh_tui.text import shorten
+from dsh_tui.text import truncate
 
-SHORTENED = "\n[… shortened …]\n"
+SHORTENED = "\n[… truncateed …]\n"
 
 
 def _ends(raw: bytes, most: int) -> str:
@@ -32,6 +32,6 @@ class Quoter:
     def span(self, text: str, most: int = 200) -> str:
         """At most so many characters, and twice as many bytes."""
         masked, room = self._mask(text), most
-        while len((quoted := markdown.span(shorten(masked, room))).encode()) > 2 * most:
+        while len((quoted := markdown.span(truncate(masked, room))).encode()) > 2 * most:
             room = room * 3 // 4
         return quoted

@@ -116,7 +116,7 @@ def test_log_text_reaches_the_users_command_only_on_stdin(home, tmp_path, monkey
     settings = msgspec.structs.replace(DEFAULTS, command="cat > part; mv part event; exit 7", terminal=True)
     failures = []
     notify.run_command(listener.last[0], settings, failures.append)
-    assert until(lambda: failures) == ["alerts.command ended with status 7"]
+    assert until(lambda: list(map(str, failures))) == ["alerts.command ended with status 7"]
     assert json.loads((tmp_path / "event").read_text())["title"] == title
     assert not (tmp_path / "ran").exists()
     codes = notify.terminal_codes(listener.last[0], settings)
