@@ -264,7 +264,7 @@ def run_log(context: Context) -> None:
     terminal, entries = context.terminal, Journal(context.catalog.data_dir).entries()
     reversed_already, shown = undone(entries), entries[-max(0, context.arguments.limit) :]
     if terminal.json:
-        terminal.answer({"entries": [contract.entry(each, each.number in reversed_already) for each in shown]})
+        terminal.answer({"entries": [contract.entry(each, undone=each.number in reversed_already) for each in shown]})
     elif shown:
         terminal.show(lines.table(outcomes.entry_columns(reversed_already), shown, terminal.width))
     else:

@@ -53,7 +53,10 @@ def status(snapshot: Snapshot, backup_bytes: int) -> Json:
 
 
 def session(each: Session, prices: PriceBook) -> Json:
-    summary, header, health, archiving = each.summary, each.header, each.health, each.archived
+    summary = each.summary
+    header = each.header
+    health = each.health
+    archived = each.archived
     return {
         "id": each.id,
         "title": each.title,
@@ -68,9 +71,9 @@ def session(each: Session, prices: PriceBook) -> Json:
         "pinned": each.pinned,
         "pinned_in_dsh": each.pinned_in_dsh,
         "hidden": each.hidden,
-        "archived": archiving is not None,
-        "archived_at": units.iso(archiving.time) if archiving else None,
-        "archived_because": str(archiving.reason) if archiving else None,
+        "archived": archived is not None,
+        "archived_at": units.iso(archived.time) if archived else None,
+        "archived_because": str(archived.reason) if archived else None,
         "kind": each.kind,
         "parent": header.parent,
         "continues": each.continues,
@@ -96,7 +99,8 @@ def session(each: Session, prices: PriceBook) -> Json:
 
 
 def full_session(each: Session, report: Report, snapshot: Snapshot, prices: PriceBook) -> Json:
-    times, family = report.latency, snapshot.families_of(each).tree(each)
+    times = report.latency
+    family = snapshot.families_of(each).tree(each)
     steps = [msgspec.structs.asdict(step) | {"started": units.iso(step.started)} for step in report.steps]
     breaks = [
         {
@@ -166,12 +170,15 @@ def forecast(found: Forecast) -> Json:
     return {plan.action: _changes(plan.subjects, [])["done"] for plan in (found.archive, found.delete)}
 
 
-def entry(each: Entry, undone: bool) -> Json:
-    facts = {
-        name: getattr(each, name) for name in ("number", "action", "result", "trigger", "reason", "bytes", "undoes")
-    }
-    return facts | {
+def entry(each: Entry, *, undone: bool) -> Json:
+    return {
+        "number": each.number,
+        "action": each.action,
+        "result": each.result,
+        "trigger": each.trigger,
         "reason": str(each.reason),
+        "bytes": each.bytes,
+        "undoes": each.undoes,
         "time": units.iso(each.time),
         "undone": undone,
         **_changes(each.done, each.skipped),
@@ -179,9 +186,15 @@ def entry(each: Entry, undone: bool) -> Json:
 
 
 def finding(each: Finding) -> Json:
-    facts = {name: getattr(each, name) for name in ("id", "code", "path", "cause", "stops", "remedy")}
-    fixes = [fix._asdict() | {"text": str(fix.text)} for fix in each.fixes]
-    return facts | {"cause": str(each.cause), "remedy": str(each.remedy), "fixes": fixes}
+    return {
+        "id": each.id,
+        "code": each.code,
+        "path": each.path,
+        "cause": str(each.cause),
+        "stops": each.stops,
+        "remedy": str(each.remedy),
+        "fixes": [fix._asdict() | {"text": str(fix.text)} for fix in each.fixes],
+    }
 
 
 def alert(each: Alert) -> Json:

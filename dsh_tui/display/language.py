@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from gettext import NullTranslations
 
-from dsh_tui.messages import Message, Text, Value, counted, msg
+lazy from dsh_tui.messages import Message, Text, Value, counted, msg
 
 PSEUDO_VARIABLE = "DSH_TUI_PSEUDO_LOCALE"
 
@@ -48,18 +48,24 @@ def template_for(english: str) -> str:
     return _Reader.translations.gettext(english)
 
 
+def counted_template_for(singular: str, plural: str, count: int) -> str:
+    return _Reader.translations.ngettext(singular, plural, count)
+
+
 def tr(text: Text) -> str:
     if isinstance(text, str):
         return text
     if text.action and _Reader.how_to:
         return tr(_Reader.how_to(text.action))
     if text.plural:
-        return text.fill(_Reader.translations.ngettext(text.template, text.plural, text.count), tr)
+        return text.fill(counted_template_for(text.template, text.plural, text.count), tr)
     return text.fill(template_for(text.template), tr)
 
 
 def say(template: str, /, **values: Value) -> str:
     """`msg`, for text that is shown at once."""
+    if not values:  # so that --help need not import msgspec
+        return template_for(template).format()
     return tr(msg(template, **values))
 
 

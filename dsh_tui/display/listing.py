@@ -17,7 +17,7 @@ _NOBODY = Families(())
 _FEW = 64  # rows, which are quicker to move one by one than with all the others
 
 
-class Listed(Struct, frozen=True, eq=False, gc=False):
+class Listed(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     key: str
     session: Session
     members: list[Session]  # those that its figures cover: its whole family while that is folded
@@ -47,16 +47,31 @@ def by_activity(now: int) -> Order:
 
 def _folded(session: Session, families: Families) -> Listed:
     members = families.tree(session) if families.children(session.id) else [session]
-    state, last_active, tokens, size = session.state, session.last_active, session.tokens.total, session.bytes
+    state = session.state
+    last_active = session.last_active
+    tokens = session.tokens.total
+    size = session.bytes
     for member in members[1:]:
-        tokens, size = tokens + member.tokens.total, size + member.bytes
+        tokens += member.tokens.total
+        size += member.bytes
         last_active = max(last_active, member.last_active)
         livelier = member.state.name in LIVE and state.name not in LIVE
         if livelier or (member.state.name is StateName.WAITING and state.name is not StateName.WAITING):
             state = member.state
     parent = families.parent(session) if session.header.subagent else None
     nested = parent is not None and all(member is not parent for member in members)  # headers can form a loop
-    return Listed(session.key, session, members, len(members) - 1, nested, 0, tokens, size, last_active, state)
+    return Listed(
+        key=session.key,
+        session=session,
+        members=members,
+        subagents=len(members) - 1,
+        nested=nested,
+        depth=0,
+        tokens=tokens,
+        bytes=size,
+        last_active=last_active,
+        state=state,
+    )
 
 
 def _unfolded(row: Listed) -> Listed:
@@ -80,7 +95,8 @@ class Listing:
         has_namesakes = any(len(each.by_id) != len(each.all) for each in (families, self._families))
         afresh = has_namesakes or not self._rows  # namesakes share their subagents, who know only one of them
         stale = sessions.keys() | self._rows.keys() if afresh else self._affected(sessions, families)
-        self._sessions, self._families = sessions, families
+        self._sessions = sessions
+        self._families = families
         self._misplaced |= stale
         old = [self._rows.pop(key) for key in stale if key in self._rows]
         new = {key: _folded(sessions[key], families) for key in stale if key in sessions}
@@ -122,11 +138,13 @@ class Listing:
                 self.every.remove(row)
             for row in misplaced:
                 insort(self.every, row, key=rank)
-        self._reverse, self._misplaced = reverse, set()
+        self._reverse = reverse
+        self._misplaced = set()
 
     def rows(self, matching: list[Listed], unfolded: Collection[str] | None) -> list[Listed]:
         """A match stands at the top level unless it lies under another. With `unfolded` None, all matches are shown."""
-        families, all_match = self._families, len(matching) == len(self.every)
+        families = self._families
+        all_match = len(matching) == len(self.every)
         matched = self._sessions if all_match else {row.key for row in matching if row.nested or row.subagents}
         all_folded = unfolded is not None and not unfolded
         places = {} if all_folded else {row.key: at for at, row in enumerate(self.every) if row.session.header.subagent}

@@ -1,0 +1,21 @@
+"""What a report is about."""
+
+from typing import NamedTuple
+
+from dsh_tui.catalog.prices import PriceBook
+from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.messages import Message, remedy
+from dsh_tui.projection.detail import Report
+
+
+class Subject(NamedTuple):
+    session: Session
+    snapshot: Snapshot
+    prices: PriceBook
+    report: Report | None  # None while the log is being read
+    now: int
+    typed_id: str = ""  # what the user called it, for the commands that are suggested
+
+    def remedy(self, action: str) -> Message:
+        return remedy(action, f"dsh-tui {action} {self.typed_id or self.session.id}")
