@@ -43,6 +43,11 @@ def cells(text: str) -> int:
     return len(text) if text.isascii() else cell_len(text)
 
 
+def padded(text: str, width: int) -> str:
+    """To at least `width` cells."""
+    return text + " " * (width - cells(text))
+
+
 def shorten(text: str, limit: int) -> str:
     """To at most `limit` cells."""
     if text.isascii():

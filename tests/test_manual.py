@@ -3,7 +3,8 @@ import re
 import shlex
 from pathlib import Path
 
-from dsh_tui.cli.arguments import COMMANDS, build_parser
+from dsh_tui.cli.arguments import build_parser
+from dsh_tui.cli.commands import COMMANDS
 from dsh_tui.display.actions import GROUPS, Keymap
 
 ROOT = Path(__file__).parent.parent
@@ -36,7 +37,8 @@ def test_every_link_leads_somewhere():
 
 def test_every_example_in_the_help_parses():
     for name, command in COMMANDS.items():
-        assert command.examples
-        for example in command.examples:
+        examples = command.synopsis().examples
+        assert examples
+        for example in examples:
             words = shlex.split(re.split(r" [|>]+ ", example)[0])
-            assert build_parser().parse_args([name, *words]).command == name
+            assert build_parser(COMMANDS.values()).parse_args([name, *words]).command == name

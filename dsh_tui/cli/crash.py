@@ -7,10 +7,11 @@ import traceback
 
 from dsh_tui import __version__
 from dsh_tui.files import write_atomically
+from dsh_tui.messages import Message, msg
 from dsh_tui.system import cache_directory
 
 
-def report(error: BaseException) -> str:
+def report(error: BaseException) -> Message:
     """It holds code locations and error types only: messages and variables can hold conversation text."""
     lines = [f"dsh-tui {__version__}, Python {platform.python_version()}, {platform.system()} {platform.release()}"]
     cause: BaseException | None = error
@@ -21,9 +22,14 @@ def report(error: BaseException) -> str:
                 f"  {os.sep.join(frame.filename.split(os.sep)[-3:])}:{frame.lineno} in {frame.name}: {frame.line}"
             )
         cause = cause.__cause__ or cause.__context__
-    text, path = "\n".join(lines) + "\n", cache_directory() / time.strftime("crash-%Y%m%d-%H%M%S.txt")
+    text = "\n".join(lines) + "\n"
+    path = cache_directory() / time.strftime("crash-%Y%m%d-%H%M%S.txt")
     try:
         write_atomically(path, text.encode())
     except OSError:
-        return f"an unexpected error:\n{text}"
-    return f"an unexpected {type(error).__name__}; a report without conversation text is in {path}"
+        return msg("an unexpected error:\n{report}", report=text)
+    return msg(
+        "an unexpected {error}; a report without conversation text is in {path}",
+        error=type(error).__name__,
+        path=str(path),
+    )

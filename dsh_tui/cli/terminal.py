@@ -4,13 +4,16 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 lazy import shutil
 
+from dsh_tui.display.language import say, tr
 from dsh_tui.errors import Failure
-from dsh_tui.text import clean, one_line, without_token
+from dsh_tui.text import clean, one_line, shorten, without_token
+lazy from dsh_tui.api import Activity, Skipped
 lazy from dsh_tui.display import glyphs
 lazy from dsh_tui.display.contract import encode
+lazy from dsh_tui.messages import Text
 
 _CODES = {
     "bold": "1",
@@ -23,12 +26,14 @@ _CODES = {
     "bad": "31",
 }
 _PIPED_WIDTH = 160
+_QUIET_SECONDS = 0.4
 
 
 class Terminal:
-    def __init__(self, json: bool) -> None:
+    def __init__(self, *, json: bool) -> None:
         self.json = json
-        self._started = self._shown_at = time.monotonic()
+        self._started = time.monotonic()
+        self._shown_at = self._started
         self._progress_shown = False
         self._told = ""
 
@@ -59,34 +64,50 @@ class Terminal:
         self.write(text.encode(sys.stdout.encoding, "replace"))
         sys.stdout.flush()
 
-    def say(self, text: str, role: str = "") -> None:
-        self.show([[(text, role)]])
+    def print(self, text: Text, role: str = "") -> None:
+        self.show([[(tr(text), role)]])
 
     def _to_stderr(self, text: str) -> None:
         with contextlib.suppress(OSError):  # a terminal that has gone must not stop a change halfway
             sys.stderr.write(text)
             sys.stderr.flush()
 
-    def note(self, text: str) -> None:
+    def note(self, text: Text) -> None:
         self.clear_progress()
-        self._to_stderr(clean(text) + "\n")
+        self._to_stderr(clean(tr(text)) + "\n")
+
+    def warn(self, text: Text) -> None:
+        self.note(f"dsh-tui: {without_token(tr(text))}")
 
     def fail(self, failure: Failure) -> int:
         if self.json:
             self.answer(None, failure)
         else:
-            self.note(f"dsh-tui: {without_token(str(failure))}")
+            self.warn(failure.message)
         return failure.status
 
-    def tell(self, doing: str) -> None:
-        """Progress appears only once the work has proved long, and sparingly where it cannot be overwritten."""
-        now, live = time.monotonic(), sys.stderr.isatty()
-        if now - self._started > 0.4 and now - self._shown_at > (0.1 if live else 2) and doing != self._told:
-            self._to_stderr(f"\r\x1b[K{one_line(doing)[:70]}" if live else f"{one_line(doing)}\n")
-            self._shown_at, self._progress_shown, self._told = now, live, doing
+    def note_left_out(self, entries: Iterable[Skipped]) -> None:
+        for each in entries:
+            path = one_line(each.path)
+            if each.id:
+                self.note(say("skipped part of {path}: {reason}", path=path, reason=each.reason))
+            else:
+                self.note(say("skipped {path}: {reason}", path=path, reason=each.reason))
 
-    def progress(self, doing: str) -> Callable[[int, int], None]:
-        return lambda done, total: self.tell(f"{doing}: {done / (total or 1):.0%}")
+    def observe(self, activity: Activity) -> None:
+        """Progress appears only once the work has proved long, and sparingly where it cannot be overwritten."""
+        now = time.monotonic()
+        overwrites = sys.stderr.isatty()
+        if now - self._started <= _QUIET_SECONDS or now - self._shown_at <= (0.1 if overwrites else 2):
+            return
+        text = one_line(tr(activity.doing))
+        if activity.share is not None:
+            text = say("{doing}: {share:.0%}", doing=text, share=activity.share)
+        if text != self._told:
+            self._to_stderr(f"\r\x1b[K{shorten(text, 70)}" if overwrites else f"{text}\n")
+            self._shown_at = now
+            self._progress_shown = overwrites
+            self._told = text
 
     def clear_progress(self) -> None:
         if self._progress_shown:
@@ -97,7 +118,7 @@ class Terminal:
     def can_ask(self) -> bool:
         return sys.stdin.isatty() and sys.stderr.isatty()
 
-    def ask(self, question: str) -> bool:
+    def ask(self, question: Text) -> bool:
         self.clear_progress()
-        self._to_stderr(f"{clean(question)} [y/N] ")
+        self._to_stderr(f"{clean(tr(question))} [y/N] ")
         return sys.stdin.readline().strip().lower() in ("y", "yes")

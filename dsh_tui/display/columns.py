@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from dsh_tui import units
-from dsh_tui.catalog.prices import PriceBook
+from dsh_tui.api import LIVE, PriceBook, State, StateName
 from dsh_tui.display import words
 from dsh_tui.display.figures import money, percent
 from dsh_tui.display.language import say, tr
@@ -11,7 +11,6 @@ from dsh_tui.display.lines import TIER_ROLES, UNKNOWN, Column, Line, bar
 from dsh_tui.display.listing import Listed
 from dsh_tui.display.words import word
 from dsh_tui.messages import msg
-from dsh_tui.projection.state import LIVE, State, StateName
 from dsh_tui.text import cells, shorten
 
 _STATES = {

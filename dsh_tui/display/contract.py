@@ -5,24 +5,18 @@ from collections.abc import Iterable
 import msgspec
 
 from dsh_tui import units
-from dsh_tui.catalog.prices import Cost, PriceBook
-from dsh_tui.catalog.session import Session
-from dsh_tui.dsh.codec import Json, dump
-from dsh_tui.dsh.home import Skipped
-from dsh_tui.projection.spending import Tokens, summed
+from dsh_tui.api import Cost, Json, PriceBook, Session, Skipped, Tokens, dump, summed
 from dsh_tui.text import inert_json
-lazy from dsh_tui.catalog.alerts import Alert
-lazy from dsh_tui.catalog.snapshot import Snapshot
-lazy from dsh_tui.catalog.usage import Group
-lazy from dsh_tui.changes.journal import Entry
-lazy from dsh_tui.changes.plan import Outcome, Skip, Subject
-lazy from dsh_tui.cleanup.forecast import Forecast
-lazy from dsh_tui.doctor.diagnose import Finding
-lazy from dsh_tui.projection.detail import Report
+lazy from dsh_tui.api import Alert, Finding, Group, JournalEntry, Match, Outcome, Report, Skip, Snapshot, Subject
 
 
 def encode(value: object) -> bytes:
     return inert_json(dump(value)) + b"\n"
+
+
+def encoded(value: Json) -> msgspec.Raw:
+    """For the items of a long list, so that thousands of dictionaries never exist at once."""
+    return msgspec.Raw(dump(value))
 
 
 def tokens(spent: Tokens) -> Json:
@@ -166,11 +160,24 @@ def outcome(result: Outcome) -> Json:
     return value
 
 
-def forecast(found: Forecast) -> Json:
-    return {plan.action: _changes(plan.subjects, [])["done"] for plan in (found.archive, found.delete)}
+def forecast(consequences: list[Outcome]) -> Json | None:
+    by_action = sorted(consequences, key=lambda each: each.action)
+    return {each.action: _changes(each.done, [])["done"] for each in by_action} or None
 
 
-def entry(each: Entry, *, undone: bool) -> Json:
+def hit(found_in: Session, match: Match) -> Json:
+    return {
+        "id": found_in.id,
+        "title": found_in.title,
+        "archived": bool(found_in.archived),
+        "seq": match.seq,
+        "time": units.iso(match.time),
+        "role": match.role,
+        "snippet": match.before + match.text + match.after,
+    }
+
+
+def entry(each: JournalEntry, *, undone: bool) -> Json:
     return {
         "number": each.number,
         "action": each.action,

@@ -3,12 +3,11 @@
 import re
 
 from dsh_tui import units
-from dsh_tui.catalog.search import Match
+from dsh_tui.api import Match, TranscriptEntry
 from dsh_tui.display import words
 from dsh_tui.display.language import say, say_counted, tr
 from dsh_tui.display.lines import Line, fit, heading, padded, spread, widest, wrap
 from dsh_tui.display.words import word
-from dsh_tui.projection.transcript import Entry
 
 _PREVIEW_LINES = 2
 _WRAPPING = re.compile(r"\s*|<(path|type)>.*|<content>")  # of a file that was read, which the call has named already
@@ -28,7 +27,7 @@ def hit_line(match: Match, width: int) -> Line:
     return fit([(f"  {units.local(match.time)}  {role}", "muted"), *snippet(match)], width)
 
 
-def _size(entry: Entry) -> str:
+def _size(entry: TranscriptEntry) -> str:
     return say_counted("{count:,} line", "{count:,} lines", entry.cut_lines or tr(entry.text).count("\n") + 1)
 
 
@@ -47,7 +46,7 @@ def _emphasised(line: Line) -> Line:
     return [(part, roles[at % 3]) for at, part in enumerate(_EMPHASIS.split(text)) if part]
 
 
-def _speech(entry: Entry, width: int, whole: str | None) -> list[Line]:
+def _speech(entry: TranscriptEntry, width: int, whole: str | None) -> list[Line]:
     text = whole or tr(entry.text)
     lines: list[Line] = [[]]
     if entry.role == "answer":
@@ -61,7 +60,7 @@ def _speech(entry: Entry, width: int, whole: str | None) -> list[Line]:
     return lines
 
 
-def _result(entry: Entry, width: int, whole: str | None) -> list[Line]:
+def _result(entry: TranscriptEntry, width: int, whole: str | None) -> list[Line]:
     if whole is not None:
         return _body(whole, width, "bad" if entry.failed else "", indent=4)
     role = "bad" if entry.failed else "muted"
@@ -74,7 +73,7 @@ def _result(entry: Entry, width: int, whole: str | None) -> list[Line]:
     return lines
 
 
-def _head(entry: Entry, width: int, *, folded: bool) -> list[Line]:
+def _head(entry: TranscriptEntry, width: int, *, folded: bool) -> list[Line]:
     fold = "▸" if folded else "▾"
     if entry.role == "compaction":
         rule = heading(f"{fold} {say('Compaction')}", width, units.local(entry.time, "%H:%M"))
@@ -86,7 +85,7 @@ def _head(entry: Entry, width: int, *, folded: bool) -> list[Line]:
     return [fit([(f"{fold} {name} · ", "muted"), (preview, "muted")], width)]
 
 
-def entry_lines(entry: Entry, width: int, whole: str | None) -> list[Line]:
+def entry_lines(entry: TranscriptEntry, width: int, whole: str | None) -> list[Line]:
     """Folded, unless given its whole text."""
     if entry.role in ("prompt", "answer"):
         return _speech(entry, width, whole)

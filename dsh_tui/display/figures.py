@@ -1,8 +1,7 @@
 """How single figures read."""
 
 from dsh_tui import units
-from dsh_tui.catalog.prices import Cost
-from dsh_tui.catalog.snapshot import Stats
+from dsh_tui.api import Cost, Stats
 from dsh_tui.display.language import say, say_counted
 
 _SYMBOLS = {"USD": "$", "CNY": "¥"}

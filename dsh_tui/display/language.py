@@ -35,6 +35,17 @@ def choose_language() -> None:
 
 
 @contextlib.contextmanager
+def in_english() -> Iterator[None]:
+    """For JSON that holds the words of a library, which translates them as it goes."""
+    chosen = _Reader.translations
+    _Reader.translations = NullTranslations()
+    try:
+        yield
+    finally:
+        _Reader.translations = chosen
+
+
+@contextlib.contextmanager
 def remedies_by_key(how_to: Callable[[str], Message]) -> Iterator[None]:
     """While the app runs, a remedy names the key of its action, and not its command."""
     _Reader.how_to = how_to
@@ -64,8 +75,8 @@ def tr(text: Text) -> str:
 
 def say(template: str, /, **values: Value) -> str:
     """`msg`, for text that is shown at once."""
-    if not values:  # so that --help need not import msgspec
-        return template_for(template).format()
+    if all(isinstance(value, str) for value in values.values()):  # so that --help need not import msgspec
+        return template_for(template).format_map(values)
     return tr(msg(template, **values))
 
 

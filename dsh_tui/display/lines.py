@@ -11,6 +11,7 @@ from dsh_tui.display.language import tr
 from dsh_tui.messages import Text
 from dsh_tui.text import cells as cells
 from dsh_tui.text import clean, one_line
+from dsh_tui.text import padded as padded
 
 type Span = tuple[str, str]
 """Text, and its style as roles: muted, accent, bold, or a health tier's colour (good, fair, poor, bad)."""
@@ -25,11 +26,6 @@ _WORD = re.compile(r"[\u2e80-\uffef] *|[^ \u2e80-\uffef]+ *| +")
 
 def widest(texts: Iterable[Text]) -> int:
     return max((cells(tr(text)) for text in texts), default=0)
-
-
-def padded(text: str, width: int) -> str:
-    """At least `width` cells."""
-    return text + " " * (width - cells(text))
 
 
 def width_of(line: Line) -> int:

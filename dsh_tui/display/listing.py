@@ -7,9 +7,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from dsh_tui import units
-from dsh_tui.catalog.session import Session
-from dsh_tui.catalog.snapshot import Families, changed_since
-from dsh_tui.projection.state import LIVE, State, StateName
+from dsh_tui.api import LIVE, Families, Session, State, StateName, changed_since
 
 _EONS = 10**15  # longer than any time that a log can hold
 _DEEPEST = 50

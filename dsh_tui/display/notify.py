@@ -5,7 +5,7 @@ import subprocess
 import threading
 from collections.abc import Callable
 
-from dsh_tui.catalog.alerts import Alert
+from dsh_tui.api import Alert
 from dsh_tui.display import contract
 from dsh_tui.display.language import tr
 from dsh_tui.errors import describe

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Sequence
 
-from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.api import Skipped, Snapshot
 from dsh_tui.display.language import say, tr
 from dsh_tui.display.lines import Line, fit
-from dsh_tui.dsh.home import Skipped
 from dsh_tui.messages import Text
 
 _MOST_NAMED = 2

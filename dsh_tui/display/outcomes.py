@@ -1,15 +1,13 @@
 """Plans, outcomes, journal entries and findings, in words."""
 
 from dsh_tui import units
-from dsh_tui.changes.journal import Entry
-from dsh_tui.changes.plan import Outcome, Subject
+from dsh_tui.api import JournalEntry, Outcome, Subject
 from dsh_tui.display import words
 from dsh_tui.display.language import say, tr
 from dsh_tui.display.lines import Column, Line, widest
 from dsh_tui.display.wordings import Wording, wording
 from dsh_tui.display.words import word
 from dsh_tui.messages import Message, counted, msg
-lazy from dsh_tui.cleanup.forecast import Forecast
 
 STOPS = {
     "dsh": (msg("all of DSH"), "bad"),
@@ -105,48 +103,27 @@ def detail_of(subject: Subject) -> str:
     return tr(_shrinkage([subject]))
 
 
-def backups_note(size: int, how_to_purge: str) -> str:
-    return f"Backups occupy {units.size(size)}, which is not free until you purge them: {how_to_purge}."
-
-
-def archive_note(how_to_delete: str) -> str:
-    return f"Archiving frees no disk space; deleting from the archive does: {how_to_delete}."
-
-
-def forecast_sentences(forecast: Forecast) -> list[str]:
-    archived, deleted = forecast.archive.subjects, forecast.delete.subjects
-    sentences = [f"The rules would now archive {amount('archive', archived) if archived else 'nothing'}."]
-    if retention := forecast.settings.archive_retention:
-        sentences.append(
-            f"What has been in the archive for {units.spelt_out(retention)} is deleted for good "
-            f"(archive_retention): now {amount('delete', deleted) if deleted else 'nothing'}."
-        )
-    if forecast.starts_vacuuming:
-        sentences.append("Every log that is not in use is vacuumed, now and at each start, and its original is kept.")
-    return sentences
-
-
-def _subjects(entry: Entry) -> Line:
+def _subjects(entry: JournalEntry) -> Line:
     named = [each.title or each.id for each in entry.done] or [each.title or each.id for each in entry.skipped]
     count = f"{len(named):,} · " if len(named) > 1 else ""
     return [(count, "accent"), (named[0] if named else "", "")]
 
 
-def entry_columns(undone: set[int]) -> list[Column[Entry]]:
-    def time(entry: Entry) -> Line:
+def entry_columns(undone: set[int]) -> list[Column[JournalEntry]]:
+    def time(entry: JournalEntry) -> Line:
         return [(units.local(entry.time, "%m-%d %H:%M"), "muted")]
 
-    def action(entry: Entry) -> Line:
+    def action(entry: JournalEntry) -> Line:
         return [(word(words.ACTIONS, entry.action), "bold")]
 
-    def result(entry: Entry) -> Line:
+    def result(entry: JournalEntry) -> Line:
         code = "undone" if entry.number in undone else entry.result
         return [(word(words.RESULTS, code), _RESULT_ROLES[code])]
 
-    def trigger(entry: Entry) -> Line:
+    def trigger(entry: JournalEntry) -> Line:
         return [(word(words.TRIGGERS, entry.trigger), "muted")]
 
-    def size(entry: Entry) -> Line:
+    def size(entry: JournalEntry) -> Line:
         return [(units.size(entry.bytes) if entry.bytes else "", "")]
 
     return [

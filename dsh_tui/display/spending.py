@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from dsh_tui import units
-from dsh_tui.catalog.prices import PriceBook
-from dsh_tui.catalog.usage import Group, Usage
+from dsh_tui.api import Group, PriceBook, Usage
 from dsh_tui.display import words
 from dsh_tui.display.figures import money, percent, unpriced_note
 from dsh_tui.display.language import say

@@ -312,7 +312,7 @@ def test_an_undo_that_was_cut_short_is_finished_by_the_next(home, monkeypatch):
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("dsh_tui.cli.terminal.Terminal.progress", lambda self, doing: interrupt_after_one)
+        patch.setattr("dsh_tui.cli.terminal.Terminal.observe", lambda self, step: interrupt_after_one(step.share, 1))
         assert home.run("undo")[0] == 130
     assert len(home.listed()) == 2
     home.json("undo")

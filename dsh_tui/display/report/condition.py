@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dsh_tui import units
-from dsh_tui.catalog.session import Session
+from dsh_tui.api import FEW_REQUESTS, Health, Session, StateName
 from dsh_tui.display import words
 from dsh_tui.display.figures import percent
 from dsh_tui.display.language import say, say_counted
@@ -21,8 +21,6 @@ from dsh_tui.display.lines import (
 from dsh_tui.display.report.subject import Subject
 from dsh_tui.display.words import word
 from dsh_tui.messages import Message, counted, msg
-from dsh_tui.projection.health import FEW_REQUESTS, Health
-from dsh_tui.projection.state import StateName
 
 _NEARLY_FULL = 0.8
 _FILLING = 0.6

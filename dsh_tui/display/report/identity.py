@@ -1,7 +1,7 @@
 """The sections that say which session it is, and what it is doing."""
 
 from dsh_tui import units
-from dsh_tui.catalog.session import Session
+from dsh_tui.api import Session, StateName
 from dsh_tui.display import words
 from dsh_tui.display.columns import state_label
 from dsh_tui.display.language import say, say_counted, tr
@@ -17,7 +17,6 @@ from dsh_tui.display.lines import (
 from dsh_tui.display.report.subject import Subject
 from dsh_tui.display.words import word
 from dsh_tui.messages import msg
-from dsh_tui.projection.state import StateName
 from dsh_tui.text import truncate
 
 

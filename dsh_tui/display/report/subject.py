@@ -2,11 +2,8 @@
 
 from typing import NamedTuple
 
-from dsh_tui.catalog.prices import PriceBook
-from dsh_tui.catalog.session import Session
-from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.api import PriceBook, Report, Session, Snapshot
 from dsh_tui.messages import Message, remedy
-from dsh_tui.projection.detail import Report
 
 
 class Subject(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from dsh_tui import units
-from dsh_tui.catalog.prices import PriceBook
+from dsh_tui.api import CacheBreak, PriceBook, ToolUse
 from dsh_tui.display.figures import money, percent
 from dsh_tui.display.language import say, tr
 from dsh_tui.display.lines import (
@@ -16,8 +16,6 @@ from dsh_tui.display.lines import (
 )
 from dsh_tui.display.report.subject import Subject
 from dsh_tui.messages import Message, Text, counted, msg
-from dsh_tui.projection.detail import ToolUse
-from dsh_tui.projection.spending import CacheBreak
 
 _MOST_TOOLS = 30
 _MOST_BREAKS = 40

@@ -1,6 +1,7 @@
 """The sections that add up tokens and time."""
 
 from dsh_tui import units
+from dsh_tui.api import summed
 from dsh_tui.display.figures import money, unpriced_note
 from dsh_tui.display.language import say, say_counted
 from dsh_tui.display.lines import (
@@ -12,7 +13,6 @@ from dsh_tui.display.lines import (
 )
 from dsh_tui.display.report.subject import Subject
 from dsh_tui.messages import msg
-from dsh_tui.projection.spending import summed
 
 
 def _pair(label: str, value: str, width: int, role: str = "", label_role: str = "muted") -> Line:

@@ -1,0 +1,28 @@
+"""Protect sessions from cleanup."""
+
+from dsh_tui import api
+from dsh_tui.cli import options
+from dsh_tui.cli.command import Command, Synopsis
+from dsh_tui.display.language import say
+lazy from dsh_tui.cli import results
+lazy from dsh_tui.cli.change import change
+lazy from dsh_tui.cli.context import Context
+
+
+def synopsis() -> Synopsis:
+    return Synopsis(
+        summary=say("protect sessions and their families from cleanup"),
+        examples=("4f2a 9c1d",),
+        options=(
+            options.ids("+"),
+            options.dry_run(),
+        ),
+    )
+
+
+def run(context: Context) -> int:
+    request = api.Pin(api.Selection(ids=context.arguments.ids))
+    return results.report(context.terminal, change(context, request).outcome)
+
+
+COMMAND = Command("pin", synopsis, run)
