@@ -16,6 +16,7 @@ from dsh_tui.dsh.home import Home, Skipped, encode_id
 from dsh_tui.dsh.processes import Process
 from dsh_tui.dsh.storages import Marks
 from dsh_tui.errors import NotFound, Refused
+from dsh_tui.messages import msg
 from dsh_tui.projection.state import WORKING, StateName
 
 
@@ -176,6 +177,11 @@ class Snapshot(Struct, frozen=True, dict=True):
 
     def get(self, key: str) -> Session | None:
         return self.live.get(key) or self.archived.get(key)
+
+    def require(self, key: str) -> Session:
+        if (session := self.get(key)) is None:
+            raise NotFound(msg("that session has moved or gone"))
+        return session
 
     def families_of(self, session: Session) -> Families:
         return self.archived_families if session.archived else self.families

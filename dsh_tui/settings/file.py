@@ -61,7 +61,7 @@ class SettingsFile:
     """The settings of a long-running program: the last good ones stay in force, and `error` says why."""
 
     def __init__(self, path: Path, check: Check = lambda settings: None, without_dsh: bool = False) -> None:
-        self.path, self._check = path, check
+        self.path, self.check = path, check
         self.current, self.error = replace(DEFAULTS, without_dsh=without_dsh), ""
         self._stamp: object = ()
         self.reload()
@@ -76,7 +76,7 @@ class SettingsFile:
             stamp = _stamp(self.path)
         try:
             loaded = load(self.path)
-            self._check(loaded)
+            self.check(loaded)
             self.current, self.error = replace(loaded, without_dsh=self.current.without_dsh), ""
         except BadSettings as error:
             self.error = str(error)

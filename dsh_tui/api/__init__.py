@@ -1,0 +1,83 @@
+"""All that a front end sees of the core: the host, its requests and queries, their results, and pure functions on them.
+
+Each name is imported when it is first used.
+"""
+
+lazy from dsh_tui.api.exporting import export_format_of, export_name, save_export
+lazy from dsh_tui.api.host import Activity, Host, Observer, Query, Trigger, ask, unobserved
+lazy from dsh_tui.api.inventory import Inventory, ListSessions, WeighBackups
+lazy from dsh_tui.api.queries import (
+    CleanupPlans,
+    Diagnose,
+    DraftHandoff,
+    Export,
+    ExportFormat,
+    ExportPart,
+    ExportTotals,
+    Hits,
+    PlanCleanup,
+    ReadHandoff,
+    ReadJournal,
+    ReadReport,
+    ReadSession,
+    ReadWholeEntry,
+    Search,
+    SessionReport,
+)
+lazy from dsh_tui.api.requests import (
+    RECORDS,
+    RULES,
+    Archive,
+    AskAgentForHandoff,
+    Consent,
+    Delete,
+    Pin,
+    Proposal,
+    Prune,
+    Purge,
+    Reopen,
+    Repair,
+    Request,
+    Restore,
+    Selection,
+    SetSetting,
+    Undo,
+    Vacuum,
+    WriteHandoff,
+)
+lazy from dsh_tui.api.updates import (
+    AlertRaised,
+    AutoStatus,
+    Cleaned,
+    Cleaning,
+    CleanupFailed,
+    SessionsChanged,
+    Status,
+    StatusChanged,
+    Update,
+    Watch,
+)
+lazy from dsh_tui.catalog.alerts import Alert
+lazy from dsh_tui.catalog.filter import Filter
+lazy from dsh_tui.catalog.prices import Cost, PriceBook
+lazy from dsh_tui.catalog.search import Match, as_literals
+lazy from dsh_tui.catalog.search import Query as SearchWords
+lazy from dsh_tui.catalog.session import Session
+lazy from dsh_tui.catalog.session_reader import View
+lazy from dsh_tui.catalog.snapshot import Families, Snapshot, Stats, changed_since
+lazy from dsh_tui.catalog.usage import CALENDAR, GROUPINGS, Group, Period, Usage, parse_period, usage
+lazy from dsh_tui.changes.journal import Entry as JournalEntry
+lazy from dsh_tui.changes.journal import undone
+lazy from dsh_tui.changes.plan import Outcome, Skip, Subject
+lazy from dsh_tui.cleanup.rules import GROUPS
+lazy from dsh_tui.doctor.diagnose import Finding
+lazy from dsh_tui.doctor.fixes import Fix
+lazy from dsh_tui.dsh.codec import Json, dump
+lazy from dsh_tui.dsh.home import Skipped
+lazy from dsh_tui.handoff.document import Handoff
+lazy from dsh_tui.handoff.output import HANDOFF_NAME
+lazy from dsh_tui.projection.detail import Report, Step, ToolUse
+lazy from dsh_tui.projection.health import FEW_REQUESTS, Health
+lazy from dsh_tui.projection.spending import CacheBreak, Tokens, summed
+lazy from dsh_tui.projection.state import LIVE, WORKING, State, StateName
+lazy from dsh_tui.projection.transcript import Entry as TranscriptEntry

@@ -1,0 +1,45 @@
+"""Save an export as a file. That happens where the user is, whichever host has the session."""
+
+from collections.abc import Iterator
+
+from dsh_tui.api.host import Host, Observer
+from dsh_tui.api.queries import Export, ExportFormat, ExportTotals
+from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.changes.plan import Outcome, Subject
+from dsh_tui.errors import Refused
+from dsh_tui.handoff import output
+from dsh_tui.messages import Text, msg
+
+
+def export_format_of(file_name: str) -> ExportFormat:
+    return ExportFormat.JSONL if file_name.lower().endswith(".jsonl") else ExportFormat.MARKDOWN
+
+
+def export_name(session: Session, format: ExportFormat = ExportFormat.MARKDOWN) -> str:
+    return output.export_name(session.id, format)
+
+
+def save_export(host: Host, snapshot: Snapshot, export: Export, destination: str, observer: Observer) -> Outcome:
+    if host.read_only:
+        raise Refused(msg("--read-only allows no change"))
+    session = snapshot.require(export.key)
+    path = output.destination(snapshot.home, None, destination, export_name(session, export.format))
+    totals = ExportTotals(masked=0, dropped=0, left_out=[])
+
+    def content() -> Iterator[bytes]:
+        nonlocal totals
+        for part in host.query(export, observer):
+            totals = part.totals or totals
+            yield part.content
+
+    kept = output.write(path, content())
+    facts = {"path": str(path), "kept": kept and str(kept), "masked": totals.masked, "dropped": totals.dropped}
+    notes: list[Text] = [msg("Wrote {path}.", path=str(path)), *output.file_notes(kept, totals.masked)]
+    return Outcome(
+        action="export",
+        done=[Subject(id=session.id, title=session.title, facts=facts)],
+        skipped=[],
+        notes=notes,
+        left_out=totals.left_out,
+    )
