@@ -14,6 +14,7 @@ from dsh_tui.dsh import codec, processes, storages
 from dsh_tui.dsh.home import Home, decode_id
 from dsh_tui.errors import Failure, describe
 from dsh_tui.files import children, make_directory, open_private, write_atomically
+from dsh_tui.messages import msg
 from dsh_tui.workers import run_in_process
 
 
@@ -109,7 +110,9 @@ class Records:
         try:
             return self._edit(snapshot)
         except (OSError, Failure) as error:
-            raise EditsFailed(f"DSH's records could not be brought up to date: {describe(error)}") from error
+            raise EditsFailed(
+                msg("DSH's records could not be brought up to date: {cause}", cause=describe(error))
+            ) from error
 
     def _edit(self, snapshot: Snapshot) -> int:
         edits, live = self._pending(), snapshot.families.by_id

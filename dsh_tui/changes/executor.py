@@ -12,7 +12,6 @@ from pathlib import Path
 import msgspec
 
 from dsh_tui import system, units
-from dsh_tui.catalog import data_dir
 from dsh_tui.catalog.cache import forget_everywhere
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.snapshot import Snapshot
@@ -21,16 +20,26 @@ from dsh_tui.changes.bookkeeping import keep_books
 from dsh_tui.changes.dsh_records import EditsFailed, Records, save, shared_rows
 from dsh_tui.changes.file_operations import Steps
 from dsh_tui.changes.guards import Guards
-from dsh_tui.changes.intent import Edits, Intent, Unit
+from dsh_tui.changes.intent import Edits, Intent, Unit, read_intent, write_intent
 from dsh_tui.changes.journal import Entry, Journal, Result
 from dsh_tui.changes.moves import Mover
-from dsh_tui.changes.plan import IRREVERSIBLE, MOVES_SESSIONS, Outcome, Plan, PlanItem, Skip, Subject, rehearse
+from dsh_tui.changes.plan import (
+    IRREVERSIBLE,
+    MOVES_SESSIONS,
+    Obstacle,
+    Outcome,
+    Plan,
+    PlanItem,
+    Skip,
+    Subject,
+    rehearse,
+)
 from dsh_tui.changes.recheck import obstacle_to
 from dsh_tui.changes.web_tabs import RELOAD, Tabs, is_shown
 from dsh_tui.errors import Cancelled, Failure, Refused, describe, is_disk_full
-from dsh_tui.files import make_directory, sync_directory, write_atomically
+from dsh_tui.files import make_directory, sync_directory
+from dsh_tui.messages import Text, clauses, counted, msg
 from dsh_tui.settings import SettingsFile
-from dsh_tui.text import plural
 from dsh_tui.workers import Progress, no_progress
 
 _NEEDS_RECORDS = ("archive", "delete", "vacuum", "drop-records")
@@ -46,14 +55,19 @@ def _shown_in_tabs(plan: Plan) -> set[str]:
 
 
 def _unfinished(error: BaseException) -> Failure:
-    return Failure(f"a change could not be concluded ({describe(error)}); the next start finishes it or takes it back")
+    return Failure(
+        msg(
+            "a change could not be concluded ({cause}); the next start finishes it or takes it back",
+            cause=describe(error),
+        )
+    )
 
 
-def _cause(error: BaseException) -> str:
-    return "cancelled" if isinstance(error, (Cancelled, KeyboardInterrupt)) else describe(error)
+def _cause(error: BaseException) -> Text:
+    return msg("cancelled") if isinstance(error, (Cancelled, KeyboardInterrupt)) else describe(error)
 
 
-def _entry_of(intent: Intent, done: list[Unit], error: str = "") -> Entry:
+def _entry_of(intent: Intent, done: list[Unit], error: Text = "") -> Entry:
     refusals = [skip for skip in intent.skipped if skip.refused]
     return Entry(
         action=intent.action,
@@ -72,8 +86,8 @@ def _skipping(plan: Plan, intent: Intent, head: Subject) -> Iterator[None]:
     """An obstacle to one item stops no other."""
     try:
         yield
-    except locks.Obstacle as obstacle:
-        intent.skipped.append(Skip(head.id, str(obstacle), head.title, refused=not plan.by_rule))
+    except Obstacle as obstacle:
+        intent.skipped.append(obstacle.skip(head, refused=not plan.by_rule))
 
 
 class Executor:
@@ -87,8 +101,8 @@ class Executor:
 
     def check_records(self, snapshot: Snapshot) -> None:
         """Without them we cannot tell what is protected."""
-        if trouble := self.settings.error or "; ".join(snapshot.errors):
-            raise Refused(f"nothing is cleaned up while {trouble}")
+        if trouble := self.settings.error or clauses(snapshot.errors):
+            raise Refused(msg("nothing is cleaned up while {trouble}", trouble=trouble))
 
     def preview(self, plan: Plan) -> Outcome:
         if plan.action in _NEEDS_RECORDS:
@@ -136,7 +150,7 @@ class Executor:
             intent, items, steps = self._check(plan, trigger)
             intent.units = steps.units(items)
             hideable = self._note_hideable(plan, items, tabs)
-            write_atomically(self.data_dir.intent, msgspec.json.encode(intent))
+            write_intent(self.data_dir.intent, intent)
         try:
             for index, unit in enumerate(intent.units):
                 progress(index, len(intent.units))
@@ -148,7 +162,9 @@ class Executor:
             self._conclude(intent, _cause(error))
             self.catalog.refresh()
             if isinstance(error, OSError):
-                raise Failure(f"stopped by an error, with each family whole: {describe(error)}") from error
+                raise Failure(
+                    msg("stopped by an error, with each family whole: {cause}", cause=describe(error))
+                ) from error
             raise
         return self._report(plan, intent, self._conclude(intent), tabs)
 
@@ -172,13 +188,17 @@ class Executor:
         outcome.notes += [trouble] if trouble else []
         return outcome
 
-    def _conclude_if_there_is_room(self, intent: Intent, is_locked: bool) -> tuple[Entry, str]:
-        trouble = "The disk is still full, so this is in neither the log nor `usage`, and DSH's records keep its id."
+    def _conclude_if_there_is_room(self, intent: Intent, is_locked: bool) -> tuple[Entry, Text]:
+        trouble = msg(
+            "The disk is still full, so this is in neither the log nor `usage`, and DSH's records keep its id."
+        )
         try:
             with contextlib.nullcontext() if is_locked else locks.changing(self.data_dir):
                 self._recover()
-                write_atomically(self.data_dir.intent, msgspec.json.encode(intent))
-                trouble = "The disk is still full; the log, `usage` and DSH's records will catch up once it has room."
+                write_intent(self.data_dir.intent, intent)
+                trouble = msg(
+                    "The disk is still full; the log, `usage` and DSH's records will catch up once it has room."
+                )
                 return self._conclude(intent), ""
         except (OSError, Failure) as error:
             if not is_disk_full(error):
@@ -189,7 +209,7 @@ class Executor:
         """A vacuum that needs room for one new log only. It needs no intent, since either log is the whole session."""
         with self._journalling_failure(plan, trigger):
             intent, items, steps = self._check(plan, trigger)
-        cause = ""
+        cause: Text = ""
         try:
             for index, item in enumerate(items):
                 progress(index, len(items))
@@ -209,15 +229,17 @@ class Executor:
         try:
             make_directory(self.data_dir.work)
             unit = steps.unit_without_backup(item, plan.draft_in_turn(item, self.data_dir.work))
-            if reason := obstacle_to(plan, item, self.guards(self.catalog.update([item.sessions[0].key], search=True))):
-                raise locks.Obstacle(reason)
+            if obstacle := obstacle_to(
+                plan, item, self.guards(self.catalog.update([item.sessions[0].key], search=True))
+            ):
+                raise obstacle
             with self._mover.secured(unit):
                 self._mover.perform(unit)
             self._mover.sync([unit])
         except OSError as error:
             if not is_disk_full(error):
                 raise
-            raise locks.Obstacle("the disk has no room for its smaller copy; delete or purge something") from None
+            raise Obstacle(msg("the disk has no room for its smaller copy; delete or purge something")) from None
         finally:
             locks.clear_work(self.data_dir)
         return unit
@@ -247,8 +269,8 @@ class Executor:
         intent = Intent(os.urandom(8).hex(), plan.action, trigger, guards.now, [], list(plan.skipped), plan.undoes)
         items = []
         for item in plan.items:
-            if reason := obstacle_to(plan, item, guards):
-                intent.skipped.append(Skip(item.subjects[0].id, reason, item.subjects[0].title, not plan.by_rule))
+            if obstacle := obstacle_to(plan, item, guards):
+                intent.skipped.append(obstacle.skip(item.subjects[0], refused=not plan.by_rule))
             else:
                 items.append(item)
         renumbered = {item.sessions[0].id for item in items if item.sessions and item.rework and item.rework.renumbered}
@@ -261,7 +283,7 @@ class Executor:
             except (OSError, EditsFailed) as error:
                 if not (plan.without_backup and is_disk_full(error)):
                     raise
-                reason = "the disk has no room to bring DSH's cache up to date; try again once it has"
+                reason = msg("the disk has no room to bring DSH's cache up to date; try again once it has")
                 intent.skipped += [Skip(each, reason, refused=True) for each in sorted(stale)]
                 items = [item for item in items if item.sessions[0].id not in stale]
         return intent, items, Steps(snapshot, self.data_dir, intent, rows, self.records.places(snapshot))
@@ -277,21 +299,21 @@ class Executor:
         return hideable
 
     def _recover(self) -> None:
-        if intent := data_dir.read(self.data_dir.intent, Intent):
-            self._conclude(intent, "it was cut short, and has been completed or taken back family by family")
+        if intent := read_intent(self.data_dir.intent):
+            self._conclude(intent, msg("it was cut short, and has been completed or taken back family by family"))
         locks.clear_work(self.data_dir)
 
-    def _conclude(self, intent: Intent, error: str = "") -> Entry:
+    def _conclude(self, intent: Intent, error: Text = "") -> Entry:
         try:
             entry = self._settle(intent, error)
             self.data_dir.intent.unlink()
             sync_directory(self.data_dir.root)  # or a power cut could have a half-cleared deletion taken back
             locks.clear_work(self.data_dir)
-        except (OSError, locks.Obstacle) as trouble:
+        except (OSError, Obstacle) as trouble:
             raise _unfinished(trouble) from trouble
         return entry
 
-    def _settle(self, intent: Intent, error: str) -> Entry:
+    def _settle(self, intent: Intent, error: Text) -> Entry:
         """Every step can be repeated, since a crash may come between any two."""
         for unit in intent.units:
             self._mover.settle(unit, forward=intent.action == "restore")
@@ -311,23 +333,34 @@ class Executor:
         snapshot = self.catalog.refresh()  # which also drops deleted sessions from our cache
         if back := self.records.to_unhide(snapshot):
             self.records.forget_hidden(tabs.unhide(back))
+        waiting: Text = ""
         try:
-            workspaces, waiting = self.records.settle(snapshot), ""
+            workspaces = self.records.settle(snapshot)
         except EditsFailed as error:
-            workspaces, waiting = 0, f"{error}."
+            workspaces, waiting = 0, msg("{problem}.", problem=describe(error))
         snapshot = self.catalog.refresh() if back or workspaces else snapshot
         titles = {subject.id: subject.title for subject in plan.subjects}
         done = [msgspec.structs.replace(subject, title=titles[subject.id]) for subject in entry.done]
         outcome = Outcome(plan.action, done, intent.skipped, entry=entry.number or None, workspaces=workspaces)
         outcome.pending, outcome.files = self.records.count(snapshot), len(done)
         outcome.for_good = plan.for_good
+        heads = {id(each) for each in entry.done}
+        outcome.group_sizes = [len(unit.subjects) for unit in intent.units if id(unit.subjects[0]) in heads]
         if not done:
             return outcome
         ids = {each.id for each in done}
         outcome.notes, outcome.detached = rehearse(plan).notes, bool(tabs.hidden & ids)
         if (ids & _shown_in_tabs(plan)) - tabs.hidden and (snapshot.processes or self.settings.current.web_url):
-            outcome.notes.append(f"{tabs.trouble}. {RELOAD}" if tabs.trouble else RELOAD)
+            outcome.notes.append(
+                msg("{problem}. {advice}", problem=tabs.trouble, advice=RELOAD) if tabs.trouble else RELOAD
+            )
         if outcome.pending:
-            sessions = plural(outcome.pending, "session")
-            outcome.notes.append(waiting or f"DSH's records of {sessions} will be brought up to date when it stops.")
+            outcome.notes.append(
+                waiting
+                or counted(
+                    "DSH's records of {count:,} session will be brought up to date when it stops.",
+                    "DSH's records of {count:,} sessions will be brought up to date when it stops.",
+                    outcome.pending,
+                )
+            )
         return outcome

@@ -123,7 +123,7 @@ class Steps:
 
     def _archive(self, unit: Unit, sessions: list[Session]) -> None:
         members = [Member(each.id, os.path.basename(each.key), self._places.get(each.id)) for each in sessions]
-        manifest = Manifest(self._now, unit.subjects[0].reason, self._trigger, members)
+        manifest = Manifest(self._now, str(unit.subjects[0].reason), self._trigger, members)
         entry = self._new_directory(self._data_dir.archive, sessions[0].id, unit, manifest)
         unit.edits = Edits()
         for session in reversed(sessions):  # children first, so that no moment shows an orphan

@@ -1,11 +1,16 @@
 """What a change is about to do, written down first so that the next start can finish it or take it back."""
 
-from msgspec import Struct
+from pathlib import Path
 
-from dsh_tui.catalog.data_dir import Spent, Versioned
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dsh_tui.catalog.data_dir import Spent, Versioned, content_of, parse
 from dsh_tui.changes.plan import Action, Skip, Subject
+from dsh_tui.changes.stored_text import TextReader, TextWriter
 from dsh_tui.dsh.home import Stamp
 from dsh_tui.dsh.storages import Place
+from dsh_tui.files import write_atomically
 
 
 class Move(Struct, array_like=True):
@@ -56,3 +61,20 @@ class Intent(Versioned):
     units: list[Unit]
     skipped: list[Skip] = []
     undoes: int | None = None
+
+
+def write_intent(path: Path, intent: Intent) -> None:
+    writer = TextWriter()
+    units = [replace(unit, subjects=writer.with_english(unit.subjects)) for unit in intent.units]
+    write_atomically(path, writer.encode(replace(intent, units=units, skipped=writer.with_english(intent.skipped))))
+
+
+def read_intent(path: Path) -> Intent | None:
+    content = content_of(path)
+    if content is None:
+        return None
+    intent = parse(path, content, Intent)
+    reader = TextReader(content)
+    reader.restore_reasons(subject for unit in intent.units for subject in unit.subjects)
+    reader.restore_reasons(intent.skipped)
+    return intent

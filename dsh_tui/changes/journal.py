@@ -3,13 +3,15 @@
 import contextlib
 from typing import Literal
 
-import msgspec
+from msgspec.structs import replace
 
 from dsh_tui import units
 from dsh_tui.catalog import data_dir
 from dsh_tui.changes.plan import BY_HAND, NOT_UNDOABLE, Skip, Subject
+from dsh_tui.changes.stored_text import TextReader, TextWriter
 from dsh_tui.errors import Failure
 from dsh_tui.files import write_atomically, write_synced
+from dsh_tui.messages import Text, msg
 
 type Result = Literal["done", "refused", "error", "dry-run"]
 
@@ -23,7 +25,7 @@ class Entry(data_dir.Versioned):
     batch: str = ""
     done: list[Subject] = []
     skipped: list[Skip] = []
-    error: str = ""
+    error: Text = ""
     undoes: int | None = None
     without_backup: bool = False
 
@@ -40,10 +42,33 @@ class Entry(data_dir.Versioned):
         return self.changed and self.action not in NOT_UNDOABLE and not self.without_backup
 
     @property
-    def reason(self) -> str:
-        undoing = f"undoes entry {self.undoes}" if self.undoes else ""
-        reasons = [self.error, undoing if self.done else "", *(each.reason for each in self.done)]
-        return next(filter(None, [*reasons, *(skip.reason for skip in self.skipped)]), undoing)
+    def reason(self) -> Text:
+        undoing: Text = msg("undoes entry {number}", number=self.undoes) if self.undoes else ""
+        if self.error:
+            return self.error
+        if undoing and self.done:
+            return undoing
+        named: list[Subject | Skip] = [*self.done, *self.skipped]
+        return next((each.reason for each in named if each.reason), undoing)
+
+
+def _line_of(entry: Entry) -> bytes:
+    writer = TextWriter()
+    in_english = replace(
+        entry,
+        done=writer.with_english(entry.done),
+        skipped=writer.with_english(entry.skipped),
+        error=writer.english(entry.error),
+    )
+    return writer.encode(in_english)
+
+
+def _with_messages(entry: Entry, line: bytes) -> Entry:
+    reader = TextReader(line)
+    reader.restore_reasons(entry.done)
+    reader.restore_reasons(entry.skipped)
+    entry.error = reader.text(entry.error)
+    return entry
 
 
 class Journal:
@@ -63,7 +88,7 @@ class Journal:
         return lines
 
     def entries(self) -> list[Entry]:
-        return [entry for _, entry in self._lines() if entry]
+        return [_with_messages(entry, line) for line, entry in self._lines() if entry]
 
     def add(self, entry: Entry) -> int:
         """A batch that is concluded twice, after a crash, is entered once."""
@@ -72,7 +97,9 @@ class Journal:
         if entries and entry.batch and entries[-1].batch == entry.batch:
             return entries[-1].number
         entry.number, entry.time = max((each.number for each in entries), default=0) + 1, units.now()
-        write_synced(self._path, b"\n" * bool(lines[-1][0]) + msgspec.json.encode(entry) + b"\n", "ab")
+        unterminated, _ = lines[-1]
+        separator = b"\n" if unterminated else b""
+        write_synced(self._path, separator + _line_of(entry) + b"\n", "ab")
         return entry.number
 
     def scrub(self, session_ids: set[str]) -> None:
@@ -80,10 +107,11 @@ class Journal:
         before, after = self._lines(), []
         for line, entry in before:
             named: list[Subject | Skip] = [*entry.done, *entry.skipped] if entry else []
-            if titled := [each for each in named if each.id in session_ids and each.title]:
+            titled = [each for each in named if each.id in session_ids and each.title]
+            if entry and titled:
                 for each in titled:
                     each.title = ""
-                after.append(msgspec.json.encode(entry))
+                after.append(_line_of(_with_messages(entry, line)))
             elif entry or not any(session_id.encode() in line for session_id in session_ids):
                 after.append(line)
         if after != [line for line, _ in before]:

@@ -9,19 +9,17 @@ from pathlib import Path
 
 from dsh_tui import system
 from dsh_tui.catalog.data_dir import DataDir
+from dsh_tui.changes.plan import Obstacle
 from dsh_tui.dsh.home import LOCK_NAME
 from dsh_tui.errors import Failure, is_disk_full
 from dsh_tui.files import children, make_directory, open_private, remove, temporary_for
+from dsh_tui.messages import msg
 from dsh_tui.workers import Progress, no_progress
 
-MOVED = "it has moved or gone since the plan was made"
-WRITTEN = "it was written to since the plan was made"
-OTHER_DISK = "it lies on another file system than dsh-tui's data, and we never copy"
+MOVED = msg("it has moved or gone since the plan was made")
+WRITTEN = msg("it was written to since the plan was made")
+OTHER_DISK = msg("it lies on another file system than dsh-tui's data, and we never copy")
 _PATIENCE = 120.0
-
-
-class Obstacle(Exception):
-    """Why one item of a plan is passed over."""
 
 
 @contextlib.contextmanager
@@ -36,7 +34,7 @@ def changing(data_dir: DataDir, waiting: Progress = no_progress) -> Iterator[Non
     """One change at a time in a home. `waiting` may cancel the wait for another instance."""
     system.require_locks()
     if not data_dir.root.parent.is_dir():
-        raise Failure(f"{data_dir.root.parent} does not exist")
+        raise Failure(msg("{path} does not exist", path=str(data_dir.root.parent)))
     make_directory(data_dir.root)
     deadline = time.monotonic() + _PATIENCE
     while time.monotonic() < deadline:
@@ -46,7 +44,7 @@ def changing(data_dir: DataDir, waiting: Progress = no_progress) -> Iterator[Non
                 return
         waiting(0, 1)
         time.sleep(0.05)
-    raise Failure("another dsh-tui has been changing this home for two minutes; try again when it is done")
+    raise Failure(msg("another dsh-tui has been changing this home for two minutes; try again when it is done"))
 
 
 @contextlib.contextmanager
@@ -58,13 +56,13 @@ def sessions_locked(directories: list[Path], destinations: dict[Path, Path]) -> 
             lock = directory / LOCK_NAME
             existed = lock.exists()
             if directory.is_symlink():
-                raise Obstacle("its directory is a link, which a move could break")
+                raise Obstacle(msg("its directory is a link, which a move could break"))
             try:
                 free = stack.enter_context(holding(lock))
             except FileNotFoundError:
                 raise Obstacle(MOVED) from None
             if not free:
-                raise Obstacle("in use by DSH; quit that DSH first")
+                raise Obstacle(msg("in use by DSH; quit that DSH first"))
             if not existed:
                 places = [lock, destinations.get(directory, directory) / LOCK_NAME]
                 stack.callback(_remove_lock, places, lock.stat().st_ino)

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dsh_tui.changes.intent import Move, Unit
-from dsh_tui.changes.locks import OTHER_DISK, WRITTEN, Obstacle, holding, sessions_locked
+from dsh_tui.changes.locks import OTHER_DISK, WRITTEN, holding, sessions_locked
+from dsh_tui.changes.plan import Obstacle, SkipCode
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import LOCK_NAME, generation_of, inspect, stamp_of
 from dsh_tui.files import (
@@ -19,6 +20,7 @@ from dsh_tui.files import (
     temporary_for,
     write_atomically,
 )
+from dsh_tui.messages import msg
 
 
 def _occupied(path: Path) -> bool:
@@ -30,11 +32,11 @@ def _occupied(path: Path) -> bool:
 
 def _rename(source: Path, target: Path) -> None:
     if _occupied(target):
-        raise Obstacle(f"{target} already exists")
+        raise Obstacle(msg("{path} already exists", path=str(target)))
     if target.is_dir():
         with holding(target / LOCK_NAME) as free:
             if not free:
-                raise Obstacle("DSH is opening a session with this id")
+                raise Obstacle(msg("DSH is opening a session with this id"))
             (target / LOCK_NAME).unlink()
     make_directory(target.parent)
     source.rename(target)
@@ -100,7 +102,7 @@ class Mover:
             if not self.happened(unit):
                 self.take_back(unit)
             if isinstance(error, OSError) and error.errno == errno.EXDEV:
-                raise Obstacle(OTHER_DISK) from None
+                raise Obstacle(OTHER_DISK, SkipCode.OTHER_DISK) from None
             raise
 
     def discard(self, unit: Unit, by_way_of: Path) -> None:

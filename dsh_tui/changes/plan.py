@@ -1,6 +1,7 @@
 """A plan: what would change, and what stays and why. A dry run prints it, and a real run executes it."""
 
 from collections.abc import Callable
+from enum import StrEnum
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +11,7 @@ from msgspec import Struct
 from dsh_tui.catalog.data_dir import Backup
 from dsh_tui.catalog.session import Session
 from dsh_tui.dsh.home import Skipped
+from dsh_tui.messages import Text, msg
 
 type Action = Literal[
     "pin",
@@ -32,6 +34,8 @@ NOT_UNDOABLE = (*IRREVERSIBLE, "revert")  # a revert is itself an undo
 MOVES_SESSIONS = ("archive", "restore", "delete")
 BY_HAND = ("command", "key")  # the other triggers are "event", "timer" and "start"
 
+_WITH_ITS_PARENT = msg("goes with its parent")
+
 
 class Subject(Struct, omit_defaults=True):
     """What a change is about, as reported and as kept in the journal."""
@@ -39,16 +43,35 @@ class Subject(Struct, omit_defaults=True):
     id: str
     title: str = ""
     bytes: int = 0
-    reason: str = ""
+    reason: Text = ""
     facts: dict[str, Any] = {}  # more fields for JSON output
     place: str = ""  # its archive entry or its backup, for undo
 
 
+class SkipCode(StrEnum):
+    """The causes that code has to tell from the rest."""
+
+    OTHER_DISK = "other-disk"
+
+
 class Skip(Struct, omit_defaults=True):
     id: str
-    reason: str
+    reason: Text
     title: str = ""
     refused: bool = False  # the user named it
+    code: SkipCode | None = None
+
+
+class Obstacle(Exception):
+    """Why one item of a plan is passed over. A guard returns it, and work that is under way raises it."""
+
+    def __init__(self, reason: Text, code: SkipCode | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.code = code
+
+    def skip(self, about: Session | Subject, *, refused: bool = False) -> Skip:
+        return Skip(about.id, self.reason, about.title, refused=refused, code=self.code)
 
 
 class FileReplacement(Struct):
@@ -70,7 +93,7 @@ class PlanItem(Struct):
 
     subjects: list[Subject]
     sessions: list[Session] = []  # parents first
-    warning: str = ""
+    warning: Text = ""
     rework: FileReplacement | None = None
 
     @property
@@ -82,7 +105,7 @@ class Plan(Struct):
     action: Action
     items: list[PlanItem] = []
     skipped: list[Skip] = []
-    notes: list[str] = []
+    notes: list[Text] = []
     by_rule: bool = False
     undoes: int | None = None
     # For a vacuum without backups: writes an item's new log to a directory, when its turn has come.
@@ -100,14 +123,14 @@ class Plan(Struct):
     def subjects(self) -> list[Subject]:
         return [subject for item in self.items for subject in item.subjects]
 
-    def skip(self, session: Session, reason: str, refused: bool = False) -> None:
+    def skip(self, session: Session, reason: Text, refused: bool = False) -> None:
         self.skipped.append(Skip(session.id, reason, session.title, refused))
 
 
-def item_of(sessions: list[Session], reason: str, rule: str = "", warning: str = "") -> PlanItem:
+def item_of(sessions: list[Session], reason: Text, rule: str = "", warning: Text = "") -> PlanItem:
     facts = {"rule": rule} if rule else {}
     subjects = [
-        Subject(each.id, each.title, each.files.bytes, reason if not index else "goes with its parent", dict(facts))
+        Subject(each.id, each.title, each.files.bytes, _WITH_ITS_PARENT if index else reason, dict(facts))
         for index, each in enumerate(sessions)
     ]
     return PlanItem(subjects, sessions, warning)
@@ -117,7 +140,7 @@ class Outcome(Struct):
     action: Action
     done: list[Subject]
     skipped: list[Skip]
-    notes: list[str] = []
+    notes: list[Text] = []
     dry_run: bool = False
     entry: int | None = None  # its number in the journal
     pending: int = 0  # edits of DSH's records that wait for it to stop
@@ -125,7 +148,7 @@ class Outcome(Struct):
     workspaces: int = 0
     files: int = 0
     for_good: bool = False
-    group_sizes: list[int] = []  # in a preview: how `done` falls into what goes together or not at all
+    group_sizes: list[int] = []  # how `done` falls into what goes together or not at all
     left_out: list[Skipped] = []  # what could not be read
     facts: dict[str, Any] = {}  # more fields for JSON output
 

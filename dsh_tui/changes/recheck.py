@@ -3,34 +3,36 @@
 from dsh_tui.catalog.session import Session
 from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.locks import MOVED
-from dsh_tui.changes.plan import Plan, PlanItem
+from dsh_tui.changes.plan import Obstacle, Plan, PlanItem
+from dsh_tui.messages import msg
 
 
-def obstacle_to(plan: Plan, item: PlanItem, guards: Guards) -> str | None:
+def obstacle_to(plan: Plan, item: PlanItem, guards: Guards) -> Obstacle | None:
     sessions = [found for each in item.sessions if (found := guards.snapshot.get(each.key))]
     if len(sessions) < len(item.sessions):
-        return MOVED
+        return Obstacle(MOVED)
     if plan.action in ("archive", "delete"):
         return _against_taking(plan, item, sessions, guards)
     if plan.action == "drop-records":
-        is_back = any(each.id in guards.everything.by_id for each in item.subjects)
-        return "its session has come back since the plan was made" if is_back else guards.against_dropping_records()
+        if any(each.id in guards.everything.by_id for each in item.subjects):
+            return Obstacle(msg("its session has come back since the plan was made"))
+        return guards.against_dropping_records()
     if plan.action == "restore":
         return guards.against_restore(sessions)
     if plan.action == "vacuum" and item.rework and item.rework.aside and (older := guards.older_dsh(sessions[0])):
-        return f"{older} needs its older generation"
+        return Obstacle(msg("{dsh} needs its older generation", dsh=older))
     if item.rework and item.rework.directory:
         return guards.against_rework(item.rework.directory)
     return None
 
 
-def _against_taking(plan: Plan, item: PlanItem, sessions: list[Session], guards: Guards) -> str | None:
+def _against_taking(plan: Plan, item: PlanItem, sessions: list[Session], guards: Guards) -> Obstacle | None:
     for_good = plan.action == "delete"
     tree = (guards.everything if for_good else guards.snapshot.families).tree(sessions[0])
     if not {each.key for each in tree} <= {each.key for each in sessions}:
-        return "it has a new subagent since the plan was made"
+        return Obstacle(msg("it has a new subagent since the plan was made"))
     if not plan.by_rule:
-        return guards.against_removal(sessions, for_good)
+        return guards.against_removal(sessions, for_good=for_good)
     if [each.restored for each in sessions] != [each.restored for each in item.sessions]:
-        return "it was restored since the plan was made"
+        return Obstacle(msg("it was restored since the plan was made"))
     return guards.against_retention(sessions) if for_good else guards.against_rule(sessions)

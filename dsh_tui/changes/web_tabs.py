@@ -1,11 +1,12 @@
 """Keep DSH's open browser tabs in step with a change, when the user has given us its URL."""
 
 from dsh_tui.catalog.session import Session
-from dsh_tui.errors import Failure
+from dsh_tui.errors import Failure, describe
+from dsh_tui.messages import Text, msg
 lazy from dsh_tui.dsh import web
 lazy from dsh_tui.dsh.web import Web
 
-RELOAD = "Reload DSH's page to see the change."
+RELOAD = msg("Reload DSH's page to see the change.")
 
 
 def is_shown(session: Session) -> bool:
@@ -19,7 +20,7 @@ class Tabs:
     def __init__(self, url: str) -> None:
         self._url = url
         self._web: Web | None = None
-        self.trouble = ""
+        self.trouble: Text = ""
         self.hidden: set[str] = set()
 
     def _call(self, method: str, session_id: str) -> bool:
@@ -31,7 +32,7 @@ class Tabs:
         except web.NoSuchCall:
             return False
         except Failure as error:
-            self.trouble = str(error)
+            self.trouble = describe(error)
             if isinstance(error, web.Unreachable):
                 self._url = ""
             return False

@@ -8,7 +8,9 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Families, Snapshot
 from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.plan import Plan, item_of
-from dsh_tui.text import plural
+from dsh_tui.messages import Text, counted, msg
+
+_BY_HAND = msg("by hand")
 
 
 def _outermost(
@@ -16,10 +18,10 @@ def _outermost(
 ) -> Iterator[list[Session]]:
     """The groups of these sessions, largest first, less those that an item of the plan already covers."""
     covered: set[str] = set()
-    counted = 0
+    items_seen = 0
     for members in sorted(map(members_of, {each.key: each for each in named}.values()), key=lambda group: -len(group)):
-        covered.update(each.key for item in plan.items[counted:] for each in item.sessions)
-        counted = len(plan.items)
+        covered.update(each.key for item in plan.items[items_seen:] for each in item.sessions)
+        items_seen = len(plan.items)
         if rest := [each for each in members if each.key not in covered]:
             yield rest
 
@@ -28,38 +30,46 @@ def plan_pin(named: Iterable[Session], pin: bool) -> Plan:
     plan = Plan("pin" if pin else "unpin")
     for session in {each.id: each for each in named}.values():
         if session.pinned_here != pin:
-            plan.items.append(item_of([session], "by hand"))
+            plan.items.append(item_of([session], _BY_HAND))
             if session.pinned_in_dsh and not pin:
-                plan.notes.append(f"{session.id} is still pinned in DSH.")
+                plan.notes.append(msg("{id} is still pinned in DSH.", id=session.id))
         elif session.pinned_in_dsh and not pin:
-            plan.skip(session, "pinned in DSH; unpin it there", refused=True)
+            plan.skip(session, msg("pinned in DSH; unpin it there"), refused=True)
         else:
-            plan.skip(session, "already pinned" if pin else "not pinned")
+            plan.skip(session, msg("already pinned") if pin else msg("not pinned"))
     return plan
 
 
-def _archive_warning(guards: Guards, tree: list[Session]) -> str:
-    if doubt := next(filter(None, map(guards.possibly_in_use, tree)), None):
-        return f"Warning: {doubt.partition(';')[0]}. If so, its next prompt fails until you restore it."
+def _archive_warning(guards: Guards, tree: list[Session]) -> Text:
+    if guards.lockless and any(map(guards.possibly_in_use, tree)):
+        return msg(
+            "Warning: possibly in use by {process}, which takes no locks. If so, its next prompt fails until you "
+            "restore it.",
+            process=str(guards.lockless),
+        )
     if any(each.id in guards.snapshot.marks.scheduled for each in tree):
-        return "Warning: a reminder is scheduled in DSH, and will not fire while its session is archived."
+        return msg("Warning: a reminder is scheduled in DSH, and will not fire while its session is archived.")
     if guards.family_pin(tree[0]):
-        return "Warning: this takes a subagent from a family that has a pin."
+        return msg("Warning: this takes a subagent from a family that has a pin.")
     return _open_turn_warning(tree)
 
 
-def _open_turn_warning(tree: list[Session]) -> str:
+def _open_turn_warning(tree: list[Session]) -> Text:
     """A wait for the user can outlast the silence after which a turn counts as crashed."""
     waiting = (each for each in tree if not each.archived and each.summary.turn_since and each.summary.pending.calls)
     if any(could_hide_a_writer(each.files, each.header) for each in waiting):
-        return "Warning: a tool call is still open. If a DSH that we cannot see is waiting in it, that turn will fail."
+        return msg(
+            "Warning: a tool call is still open. If a DSH that we cannot see is waiting in it, that turn will fail."
+        )
     return ""
 
 
 def _note_unreadable(snapshot: Snapshot, plan: Plan) -> None:
     projects = {os.path.dirname(each.key) + os.sep for item in plan.items for each in item.sessions}
     if unread := [each.path for each in snapshot.skipped if each.path.startswith(tuple(projects))]:
-        plan.notes.append(f"A subagent in what cannot be read would stay behind: {', '.join(unread[:5])}.")
+        plan.notes.append(
+            msg("A subagent in what cannot be read would stay behind: {paths}.", paths=", ".join(unread[:5]))
+        )
 
 
 def plan_archive(guards: Guards, chosen: list[Session], named: bool = True) -> Plan:
@@ -67,12 +77,12 @@ def plan_archive(guards: Guards, chosen: list[Session], named: bool = True) -> P
     plan, snapshot = Plan("archive"), guards.snapshot
     for session in chosen:
         if session.archived:
-            plan.skip(session, "already archived")
+            plan.skip(session, msg("already archived"))
     for tree in _outermost((each for each in chosen if not each.archived), snapshot.families.tree, plan):
         if obstacle := guards.against_removal(tree, for_good=False) or (not named and guards.family_pin(tree[0])):
-            plan.skip(tree[0], obstacle, refused=named)
+            plan.skipped.append(obstacle.skip(tree[0], refused=named))
         else:
-            plan.items.append(item_of(tree, "by hand", warning=_archive_warning(guards, tree)))
+            plan.items.append(item_of(tree, _BY_HAND, warning=_archive_warning(guards, tree)))
     _note_unreadable(snapshot, plan)
     return plan
 
@@ -105,17 +115,17 @@ def plan_restore(guards: Guards, named: list[Session], all_subagents: bool = Fal
     families = Families(sorted(guards.snapshot.archived.values(), key=lambda each: _entry(each) in entries))
     for session in named:
         if not session.archived:
-            plan.skip(session, "not archived")
+            plan.skip(session, msg("not archived"))
     archived = (each for each in named if each.archived)
     returning: set[str] = set()
     for members in _outermost(archived, lambda each: returning_with(families, each, all_subagents), plan):
         if obstacle := guards.against_restore(members):
-            plan.skip(members[0], obstacle, refused=True)
+            plan.skipped.append(obstacle.skip(members[0], refused=True))
         elif not returning.isdisjoint(ids := [each.id for each in members]):  # twice would break DSH's whole list
-            plan.skip(members[0], "another session with this id is being restored", refused=True)
+            plan.skip(members[0], msg("another session with this id is being restored"), refused=True)
         else:
             returning.update(ids)
-            plan.items.append(item_of(members, "by hand"))
+            plan.items.append(item_of(members, _BY_HAND))
     return plan
 
 
@@ -130,29 +140,44 @@ def plan_delete(guards: Guards, chosen: list[Session], named: bool = True, only_
 
     for members in _outermost(chosen, with_copies, plan):
         if only_archived and not all(each.archived for each in members):
-            plan.skip(members[0], "DSH's store has it, or part of its family", refused=named)
+            plan.skip(members[0], msg("DSH's store has it, or part of its family"), refused=named)
         elif obstacle := guards.against_removal(members, for_good=True):
-            plan.skip(members[0], obstacle, refused=named)
+            plan.skipped.append(obstacle.skip(members[0], refused=named))
         else:
-            plan.items.append(item_of(members, "by hand", warning=_open_turn_warning(members)))
-    going = {subject.id for subject in plan.subjects}
+            plan.items.append(item_of(members, _BY_HAND, warning=_open_turn_warning(members)))
     _note_unreadable(guards.snapshot, plan)
+    going = {subject.id for subject in plan.subjects}
     if reminded := going & guards.snapshot.marks.scheduled:
-        plan.notes.append(f"The reminders that DSH has scheduled for {plural(len(reminded), 'session')} go too.")
-    if namesakes := sorted(each for each in going if len(copies[each]) > 1):
-        plan.notes.append(f"More than one session has the id {', '.join(namesakes)}, and all of them go.")
-    forks = [each for each in everything.all if each.header.parent in going and each.id not in going]
-    sources = [
-        everything.by_id.get(each.header.parent or "")
-        for item in plan.items
-        for each in item.sessions
-        if each.header.seeded
-    ]
-    if holders := [each.id for each in (*forks, *sources) if each and each.id not in going]:
         plan.notes.append(
-            f"Part of it was copied by forking, and stays in {plural(len(holders), 'session')}, with the long tool "
-            f"output that it refers to: {', '.join(holders)}."
+            counted(
+                "The reminders that DSH has scheduled for {count:,} session go too.",
+                "The reminders that DSH has scheduled for {count:,} sessions go too.",
+                len(reminded),
+            )
         )
+    if namesakes := sorted(each for each in going if len(copies[each]) > 1):
+        plan.notes.append(msg("More than one session has the id {ids}, and all of them go.", ids=", ".join(namesakes)))
+    _note_forks(everything, plan)
     if plan.items:
-        plan.notes.append("Attachments are shared between sessions, so any images and files stay in DSH's attachments.")
+        plan.notes.append(
+            msg("Attachments are shared between sessions, so any images and files stay in DSH's attachments.")
+        )
     return plan
+
+
+def _note_forks(everything: Families, plan: Plan) -> None:
+    """A fork and its source each hold a copy of what they share."""
+    going = {subject.id for subject in plan.subjects}
+    forks = [each for each in everything.all if each.header.parent in going]
+    seeded = [each for item in plan.items for each in item.sessions if each.header.seeded]
+    sources = [everything.by_id.get(each.header.parent or "") for each in seeded]
+    if holders := [each.id for each in (*forks, *sources) if each and each.id not in going]:
+        note = counted(
+            "Part of it was copied by forking, and stays in {count:,} session, with the long tool output that it "
+            "refers to: {ids}.",
+            "Part of it was copied by forking, and stays in {count:,} sessions, with the long tool output that it "
+            "refers to: {ids}.",
+            len(holders),
+            ids=", ".join(holders),
+        )
+        plan.notes.append(note)

@@ -6,15 +6,16 @@ from collections.abc import Callable
 from dsh_tui import units
 from dsh_tui.catalog.session import Session
 from dsh_tui.changes.guards import Guards, is_finished_one_shot
-from dsh_tui.changes.plan import Plan, PlanItem, item_of
+from dsh_tui.changes.plan import Obstacle, Plan, PlanItem, item_of
+from dsh_tui.messages import Message, Text, msg
 from dsh_tui.projection.state import StateName
 
 _LARGEST = 20
 GROUPS = {
-    "blank": "Blank sessions",
-    "orphans": "Orphaned subagents",
-    "hidden": "Hidden in DSH",
-    "largest": f"The {_LARGEST} largest",
+    "blank": msg("Blank sessions"),
+    "orphans": msg("Orphaned subagents"),
+    "hidden": msg("Hidden in DSH"),
+    "largest": msg("The {count} largest", count=_LARGEST),
 }
 
 
@@ -30,9 +31,9 @@ class _Planner:
         self.oldest_first = sorted(self._families.all, key=lambda each: (active_at(self.trees[each.key]), each.key))
         self.taken: set[str] = set()
         self._items: dict[str, PlanItem] = {}
-        self._kept: dict[str, tuple[Session, str]] = {}
+        self._kept: dict[str, tuple[Session, Obstacle]] = {}
 
-    def take(self, head: Session, rule: str, reason: str) -> None:
+    def take(self, head: Session, rule: str, reason: Text) -> None:
         if head.key in self.taken or head.key in self._kept:
             return
         tree = self.trees[head.key]
@@ -46,9 +47,9 @@ class _Planner:
 
     def plan(self) -> Plan:
         plan = Plan("archive", list(self._items.values()), by_rule=True)
-        for session, reason in self._kept.values():
+        for session, obstacle in self._kept.values():
             if session.key not in self.taken:
-                plan.skip(session, reason)
+                plan.skipped.append(obstacle.skip(session))
         return plan
 
 
@@ -64,13 +65,15 @@ def plan_prune(guards: Guards) -> Plan:
         rule = _idle_rule(session)
         idle, limit = guards.now - active_at(planner.trees[session.key]), getattr(settings, rule)
         if limit is not None and idle >= limit:
-            planner.take(session, rule, f"idle for {units.age(idle)} ({rule})")
+            planner.take(session, rule, msg("idle for {age} ({rule})", age=units.age(idle), rule=rule))
     if settings.max_sessions:
         by_layer = sorted(planner.oldest_first, key=lambda each: (not each.header.subagent, each.kind != "one-shot"))
         for session in by_layer:
             if len(by_layer) - len(planner.taken) <= settings.max_sessions:
                 break
-            planner.take(session, "max_sessions", f"more than {settings.max_sessions:,} sessions (max_sessions)")
+            planner.take(
+                session, "max_sessions", msg("more than {count:,} sessions (max_sessions)", count=settings.max_sessions)
+            )
     return planner.plan()
 
 
@@ -82,11 +85,11 @@ def plan_group(guards: Guards, group: str) -> Plan:
         candidates = heapq.nlargest(
             _LARGEST, roots, lambda root: sum(each.files.bytes for each in planner.trees[root.key])
         )
-    belongs: dict[str, tuple[Callable[[Session], bool], str]] = {
-        "blank": (lambda each: each.state.name is StateName.BLANK, "never had a turn"),
-        "orphans": (families.is_orphan, "its parent is gone"),
-        "hidden": (lambda each: each.hidden, "hidden in DSH"),
-        "largest": (lambda each: True, "among the largest"),
+    belongs: dict[str, tuple[Callable[[Session], bool], Message]] = {
+        "blank": (lambda each: each.state.name is StateName.BLANK, msg("never had a turn")),
+        "orphans": (families.is_orphan, msg("its parent is gone")),
+        "hidden": (lambda each: each.hidden, msg("hidden in DSH")),
+        "largest": (lambda each: True, msg("among the largest")),
     }
     test, reason = belongs[group]
     for session in filter(test, candidates):
@@ -110,10 +113,12 @@ def plan_retention(guards: Guards) -> Plan:
         if head.key in taken or not all(map(expired, tree)):
             continue
         if obstacle := guards.against_retention(tree):
-            plan.skip(head, obstacle)
+            plan.skipped.append(obstacle.skip(head))
         elif taken.isdisjoint(keys := [each.key for each in tree]):
             taken.update(keys)
-            plan.items.append(item_of(tree, f"archived over {units.age(retention)} ago", "archive_retention"))
+            plan.items.append(
+                item_of(tree, msg("archived over {age} ago", age=units.age(retention)), "archive_retention")
+            )
     return plan
 
 

@@ -10,6 +10,7 @@ from dsh_tui.changes.plan import Plan, PlanItem, Skip, Subject
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import Home, decode_id, project_key
 from dsh_tui.files import children
+from dsh_tui.messages import msg
 from dsh_tui.workers import run_in_process
 
 
@@ -55,12 +56,15 @@ def _without_session(guards: Guards) -> dict[str, int]:
 
 def plan_drop_records(guards: Guards) -> Plan:
     home, plan, sizes = guards.snapshot.home, Plan("drop-records"), _without_session(guards)
-    if doubt := guards.against_dropping_records():
-        plan.skipped = [Skip(each, doubt) for each in sizes]
+    if obstacle := guards.against_dropping_records():
+        plan.skipped = [Skip(each, obstacle.reason) for each in sizes]
         return plan
     absent = run_in_process(_on_absent_disks, (home, set(sizes)), storages.shared_cache_bytes(home)) if sizes else {}
-    plan.skipped = [Skip(each, f"{folder} looks like a disk that is not mounted") for each, folder in absent.items()]
-    reason = "a cache record with no session"
-    if subjects := [Subject(each, "", size, reason) for each, size in sizes.items() if each not in absent]:
+    plan.skipped = [
+        Skip(each, msg("{path} looks like a disk that is not mounted", path=str(folder)))
+        for each, folder in absent.items()
+    ]
+    reason = msg("a cache record with no session")
+    if subjects := [Subject(each, bytes=size, reason=reason) for each, size in sizes.items() if each not in absent]:
         plan.items.append(PlanItem(subjects))
     return plan

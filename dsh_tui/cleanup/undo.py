@@ -7,26 +7,41 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.changes.backups import digest, read_backup
 from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.journal import Entry, last_change, undone
-from dsh_tui.changes.locks import Obstacle
-from dsh_tui.changes.plan import FileReplacement, Plan, PlanItem, Skip, Subject
+from dsh_tui.changes.plan import FileReplacement, Obstacle, Plan, PlanItem, Skip, Subject
 from dsh_tui.cleanup import by_hand
 from dsh_tui.dsh.home import inspect
 from dsh_tui.errors import NotFound, Refused
+from dsh_tui.messages import Message, clauses, msg
+
+
+def _why_it_stands(entry: Entry) -> Message:
+    if entry.without_backup:
+        return msg(
+            "entry {number} was a {action} without backups, which cannot be undone",
+            number=entry.number,
+            action=entry.action,
+        )
+    return msg("entry {number} was a {action}, which cannot be undone", number=entry.number, action=entry.action)
 
 
 def entry_to_undo(entries: list[Entry], number: int | None) -> Entry:
     entry = last_change(entries) if number is None else next((each for each in entries if each.number == number), None)
     if entry is None:
-        raise NotFound("there is no change of yours to undo" if number is None else f"the log has no entry {number}")
+        raise NotFound(
+            msg("there is no change of yours to undo")
+            if number is None
+            else msg("the log has no entry {number}", number=number)
+        )
     if not entry.changed:
-        raise Refused(f"entry {entry.number} changed nothing")
+        raise Refused(msg("entry {number} changed nothing", number=entry.number))
     if not entry.undoable:
-        hint = "; to undo an earlier entry, choose it from the log" if number is None else ""
-        how = " without backups" if entry.without_backup else ""
-        raise Refused(f"entry {entry.number} was a {entry.action}{how}, which cannot be undone{hint}")
+        if number is None:
+            hint = msg("to undo an earlier entry, choose it from the log")
+            raise Refused(clauses([_why_it_stands(entry), hint]))
+        raise Refused(_why_it_stands(entry))
     refused_in_part = any(each.undoes == entry.number and each.skipped for each in entries)
     if entry.number in undone(entries) and not refused_in_part:
-        raise Refused(f"entry {entry.number} has been undone already")
+        raise Refused(msg("entry {number} has been undone already", number=entry.number))
     return entry
 
 
@@ -54,7 +69,7 @@ def plan_undo(guards: Guards, data_dir: DataDir, entry: Entry) -> Plan:
         else:
             plan = by_hand.plan_pin(sessions, pin=entry.action == "unpin")
         plan.skipped += [
-            Skip(session_id, "it no longer exists") for session_id, session in found.items() if not session
+            Skip(session_id, msg("it no longer exists")) for session_id, session in found.items() if not session
         ]
     plan.undoes = entry.number
     return plan
@@ -64,12 +79,14 @@ def _plan_revert(guards: Guards, data_dir: DataDir, entry: Entry) -> Plan:
     plan = Plan("revert")
     by_backup: dict[str, list[Subject]] = {}
     for subject in entry.done:
-        by_backup.setdefault(subject.place, []).append(Subject(subject.id, subject.title, subject.bytes, "put back"))
+        by_backup.setdefault(subject.place, []).append(
+            Subject(subject.id, subject.title, subject.bytes, msg("put back"))
+        )
     for place, subjects in by_backup.items():
         try:
             plan.items.append(_revert(guards, data_dir, place, subjects))
         except Obstacle as obstacle:
-            plan.skipped.append(Skip(subjects[0].id, str(obstacle), subjects[0].title, refused=True))
+            plan.skipped.append(obstacle.skip(subjects[0], refused=True))
     return plan
 
 
@@ -77,7 +94,7 @@ def _revert(guards: Guards, data_dir: DataDir, place: str, subjects: list[Subjec
     snapshot, directory = guards.snapshot, data_dir.backups / place
     root, backup = snapshot.home.root, read_backup(directory)
     if backup is None:
-        raise Obstacle("its backup has been purged or used")
+        raise Obstacle(msg("its backup has been purged or used"))
     rework = FileReplacement(None, renumbered=backup.renumbered, backup=(str(directory), backup))
     was = backup.directory and str(root / backup.directory)
     session = None
@@ -88,8 +105,8 @@ def _revert(guards: Guards, data_dir: DataDir, place: str, subjects: list[Subjec
         else:
             session = snapshot.get(was) or by_id
         rework.directory = session.key if session else None
-        if session and (reason := guards.against_rewrite(session)):
-            raise Obstacle(reason)
+        if session and (obstacle := guards.against_rewrite(session)):
+            raise obstacle
 
     def now_at(path: str) -> str:
         """The session may have been archived or restored since."""
@@ -100,9 +117,9 @@ def _revert(guards: Guards, data_dir: DataDir, place: str, subjects: list[Subjec
     if backup.result:
         files = inspect(rework.directory) if rework.directory else None
         if files is None:
-            raise Obstacle("its session no longer exists")
+            raise Obstacle(msg("its session no longer exists"))
         if digest(files.log) != backup.result:
-            raise Obstacle("DSH has written to it since, and the original lacks what it added")
+            raise Obstacle(msg("DSH has written to it since, and the original lacks what it added"))
         rework.log, rework.stamp = files.log, files.stamp
         if backup.log:
             rework.replacement = str(directory / f"{backup.log}.orig")
@@ -110,5 +127,5 @@ def _revert(guards: Guards, data_dir: DataDir, place: str, subjects: list[Subjec
             rework.moves = [move for move in rework.moves if move[0] != files.log]
             rework.moves.append((files.log, str(directory / "converted")))
     if backup.action != "drop-records" and not all(os.path.lexists(source) for source, _ in rework.moves):
-        raise Obstacle("part of its backup is missing")
+        raise Obstacle(msg("part of its backup is missing"))
     return PlanItem(subjects, [session] if session else [], rework=rework)

@@ -14,8 +14,8 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.summaries import last_active_of
 from dsh_tui.changes.drafts import Written, draft_path, write_log
 from dsh_tui.changes.guards import Guards
-from dsh_tui.changes.locks import MOVED, WRITTEN, Obstacle
-from dsh_tui.changes.plan import FileReplacement, Plan, PlanItem, Subject
+from dsh_tui.changes.locks import MOVED, WRITTEN
+from dsh_tui.changes.plan import FileReplacement, Obstacle, Plan, PlanItem, Subject
 from dsh_tui.dsh import reader, rewrite
 from dsh_tui.dsh.content_digest import Essence, RenumberedEssence
 from dsh_tui.dsh.cursor import Cursor
@@ -23,12 +23,13 @@ from dsh_tui.dsh.frames import is_compressed
 from dsh_tui.dsh.histories import contained_in
 from dsh_tui.dsh.home import SessionFiles, generation_of, stamp_of
 from dsh_tui.dsh.references import NotUnderstood
+from dsh_tui.errors import describe
 from dsh_tui.files import write_atomically
+from dsh_tui.messages import Message, Text, counted, msg
 from dsh_tui.projection import summary
-from dsh_tui.text import plural
 from dsh_tui.workers import Progress, map_in_processes
 
-NOTHING_TO_GAIN = "nothing to gain"
+NOTHING_TO_GAIN = msg("nothing to gain")
 _LEAST_GAIN = 0.02
 
 
@@ -47,7 +48,7 @@ class _Result(NamedTuple):
     renumbered: bool = False
     superseded: tuple[str, ...] = ()
     bytes_before: int = 0
-    refusal: str = ""
+    refusal: Text = ""
 
 
 def _job(session: Session, target: str | None, takes_older: bool) -> _Job:
@@ -100,16 +101,16 @@ def _prepare(job: _Job) -> _Result:
         renumbered = isinstance(original, RenumberedEssence)
         gains = written.rows < job.rows or written.bytes < job.files.stamp[1] * (1 - _LEAST_GAIN)
         if gains and job.target and not _is_equal(job, job.target, original):
-            return _Result(refusal="the smaller log could not be proved equal, so the original stays")
+            return _Result(refusal=msg("the smaller log could not be proved equal, so the original stays"))
         superseded = _superseded(job)
         before = job.files.stamp[1] + sum(map(os.path.getsize, superseded))
         return _Result(written if gains else None, gains and renumbered, superseded, before)
     except FileNotFoundError:
         return _Result(refusal=MOVED)
     except NotUnderstood as error:
-        return _Result(refusal=f"not understood: {error}")
+        return _Result(refusal=msg("not understood: {cause}", cause=describe(error)))
     except ValueError, LookupError, TypeError, AttributeError, StopIteration:
-        return _Result(refusal="not understood: a row has a shape that we do not rewrite")
+        return _Result(refusal=msg("not understood: a row has a shape that we do not rewrite"))
 
 
 class _Settled:
@@ -134,10 +135,12 @@ def plan_vacuum(
     plan, settled = Plan("vacuum", by_rule=not named), _Settled(catalog)
     chosen = []
     for session in {each.key: each for each in sessions}.values():
-        if reason := guards.against_vacuum(session):
-            plan.skip(session, reason, refused=named)
+        if obstacle := guards.against_vacuum(session):
+            plan.skipped.append(obstacle.skip(session, refused=named))
         elif session.header.format not in rewrite.FOLDABLE_FORMATS or session.header.format != session.files.generation:
-            plan.skip(session, f"format {session.header.format} is not one that we rewrite", refused=named)
+            plan.skip(
+                session, msg("format {format} is not one that we rewrite", format=session.header.format), refused=named
+            )
         elif session.files.stamp in settled.stamps and not session.files.superseded:
             plan.skip(session, NOTHING_TO_GAIN)
         else:
@@ -169,14 +172,22 @@ def plan_vacuum(
     return plan
 
 
-def _about_older_generations(plan: Plan, needed_by: list[str]) -> Iterator[str]:
-    if losing := sum(bool(item.rework and item.rework.aside) for item in plan.items):
-        yield (
-            f"This takes away the older generation of {plural(losing, 'session')}. A DSH that knows only that log "
-            "format, such as 0.1.1 for format 0, then no longer finds the session."
+def _about_older_generations(plan: Plan, needed_by: list[Text]) -> Iterator[Message]:
+    if losing := [item for item in plan.items if item.rework and item.rework.aside]:
+        yield counted(
+            "This takes away the older generation of {count:,} session. A DSH that knows only that log format, "
+            "such as 0.1.1 for format 0, then no longer finds the session.",
+            "This takes away the older generation of {count:,} sessions. A DSH that knows only that log format, "
+            "such as 0.1.1 for format 0, then no longer finds the session.",
+            len(losing),
         )
     if needed_by:
-        yield f"The older generation of {plural(len(needed_by), 'session')} stays, since {needed_by[0]} may need it."
+        yield counted(
+            "The older generation of {count:,} session stays, since {dsh} may need it.",
+            "The older generation of {count:,} sessions stays, since {dsh} may need it.",
+            len(needed_by),
+            dsh=needed_by[0],
+        )
 
 
 def drafted(item: PlanItem, scratch: Path) -> FileReplacement:
@@ -199,5 +210,5 @@ def _item(session: Session, job: _Job, result: _Result) -> PlanItem:
     if written:
         rework.replacement, rework.result, rework.renumbered = job.target, written.digest, result.renumbered
     older = {"older_generations": list(map(os.path.basename, result.superseded))} if result.superseded else {}
-    subject = Subject(session.id, session.title, before - size, "folded and framed anew", facts | older)
+    subject = Subject(session.id, session.title, before - size, msg("folded and framed anew"), facts | older)
     return PlanItem([subject], [session], rework=rework)

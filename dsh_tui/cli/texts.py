@@ -98,7 +98,7 @@ def run_handoff(context: Context) -> None:
         context.require_settings()
     session = context.scan().find(arguments.id)
     handoff = document.build(session, not arguments.no_mask)
-    done: Json = {"id": session.id, "route": "log", "masked": handoff.masked, "left_out": handoff.left_out}
+    done: Json = {"id": session.id, "route": "log", "masked": handoff.masked, "left_out": list(map(str, handoff.left_out))}
     value: Json = {"done": [done], "skipped": contract.skipped(handoff.skipped), "dry_run": arguments.dry_run}
     if not to_stdout:
         path = _write_handoff(context, session, handoff.directory, handoff.text, done)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -23,21 +24,21 @@ from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.rows import parse_header
 from dsh_tui.dsh.strict_check import Survey
 from dsh_tui.errors import Failure, describe
-from dsh_tui.text import plural
+from dsh_tui.messages import Message, Text, clauses, counted, msg
 from dsh_tui.workers import Progress, map_in_processes, no_progress
 
 type Stops = Literal["nothing", "session", "dsh"]
 
-_SET_ASIDE = Fix("set-aside", "Move the whole session out to the backups")
-_MOVE_OUT = Fix("move-out", "Move it out to the backups", safe=True)
+_SET_ASIDE = Fix("set-aside", msg("Move the whole session out to the backups"))
+_MOVE_OUT = Fix("move-out", msg("Move it out to the backups"), safe=True)
 
 
 class Finding(Struct):
     code: str
     path: str
-    cause: str
+    cause: Text
     stops: Stops
-    advice: str = ""
+    advice: Text = ""
     fixes: list[Fix] = []
     id: str | None = None
     title: str = ""
@@ -49,8 +50,18 @@ class Finding(Struct):
         return next((fix for fix in self.fixes if fix.safe), None)
 
     @property
-    def remedy(self) -> str:
-        return self.advice or (self.safe_fix.text if self.safe_fix else "; or ".join(fix.text for fix in self.fixes))
+    def remedy(self) -> Text:
+        if self.advice or not self.fixes:
+            return self.advice
+        if self.safe_fix:
+            return self.safe_fix.text
+        choices = [fix.text for fix in self.fixes]
+        return reduce(lambda first, second: msg("{first}; or {second}", first=first, second=second), choices)
+
+    @property
+    def directory(self) -> str | None:
+        """That of its session."""
+        return self.patient.files.directory if self.patient else None
 
 
 class _Examined(NamedTuple):
@@ -59,7 +70,7 @@ class _Examined(NamedTuple):
     torn: bool = False
     fixes: list[Fix] = []
     blank: bool = False
-    error: str = ""
+    error: Text = ""
 
 
 def _examine(patient: ExaminedLog) -> _Examined | None:
@@ -118,26 +129,46 @@ def _about(patient: ExaminedLog, examined: _Examined, snapshot: Snapshot, compre
     return found
 
 
+def _on_older_lists(cause: Text) -> Message:
+    return msg("{cause}; on DSH before 0.2 this also breaks the whole session list", cause=cause)
+
+
+def _about_a_blank_log(files: SessionFiles) -> Finding:
+    has_zeros = files.stamp[1] > 0
+    cause = _on_older_lists(msg("the log is all zeros")) if has_zeros else msg("the log is empty")
+    if files.superseded:
+        cause = msg("{cause}, and hides the generation below it", cause=cause)
+    return Finding("empty", files.log, cause, "dsh" if has_zeros else "session", fixes=[_MOVE_OUT])
+
+
+def _about_damage(log: str, examined: _Examined, *, is_archived: bool) -> Finding:
+    problems = examined.problems
+    if not examined.header:
+        others = [each for each in problems if each.code != "shared-frame"]
+        problems = [Problem("no-header", msg("the log has no header")), *others]
+    fixes = list(examined.fixes)
+    if not (is_archived or any(fix.safe for fix in fixes)):
+        fixes.append(_SET_ASIDE)
+    code = problems[0].code
+    cause = clauses(each.message for each in problems)
+    advice: Text = "" if fixes else msg("Export it to get the work out")
+    if code in ("no-header", "shared-frame") and not is_archived:
+        return Finding(code, log, _on_older_lists(cause), "dsh", advice, fixes)
+    return Finding(code, log, cause, "session", advice, fixes)
+
+
 def _in_the_log(files: SessionFiles, examined: _Examined, session: Session | None) -> Iterator[Finding]:
-    log, archiving = files.log, bool(session and session.archived)
-    older_lists = "; on DSH before 0.2 this also breaks the whole session list"
+    log = files.log
     if examined.error:
-        yield Finding("unreadable", log, examined.error, "session", "Give the file back its owner and mode 0600")
+        yield Finding("unreadable", log, examined.error, "session", msg("Give the file back its owner and mode 0600"))
     elif examined.blank and not examined.torn:
-        zeros = files.stamp[1] > 0
-        cause = "the log is all zeros" + older_lists if zeros else "the log is empty"
-        hides = ", and hides the generation below it" if files.superseded else ""
-        yield Finding("empty", log, cause + hides, "dsh" if zeros else "session", fixes=[_MOVE_OUT])
+        yield _about_a_blank_log(files)
     elif examined.problems or not examined.header:
-        problems = examined.problems if examined.header else [Problem("no-header", "the log has no header")]
-        problems += [] if examined.header else [each for each in examined.problems if each.code != "shared-frame"]
-        breaks_list = problems[0].code in ("no-header", "shared-frame") and not archiving
-        cause = "; ".join(each.message for each in problems) + older_lists * breaks_list
-        fixes = examined.fixes + [_SET_ASIDE] * (not archiving and not any(fix.safe for fix in examined.fixes))
-        advice = "" if fixes else "Export it to get the work out"
-        yield Finding(problems[0].code, log, cause, "dsh" if breaks_list else "session", advice, fixes)
+        yield _about_damage(log, examined, is_archived=bool(session and session.archived))
     elif examined.torn and not (session and (session.holder or session.writer_unseen)):
-        yield Finding("torn", log, "the last write is incomplete", "nothing", "None: DSH mends it when it next writes")
+        yield Finding(
+            "torn", log, msg("the last write is incomplete"), "nothing", msg("None: DSH mends it when it next writes")
+        )
     if session:
         yield from _from_the_scan(session, examined)
 
@@ -146,17 +177,23 @@ def _from_the_scan(session: Session, examined: _Examined) -> Iterator[Finding]:
     """The scan decodes events, where the survey only checks their envelopes."""
     log = session.files.log
     if session.unknown_events:
-        advice = "Open it in a DSH that has the plugin that wrote them, or in a newer one, or export it"
+        advice = msg("Open it in a DSH that has the plugin that wrote them, or in a newer one, or export it")
         yield Finding(
-            "unknown-events", log, f"unknown event types: {', '.join(session.unknown_events)}", "session", advice
+            "unknown-events",
+            log,
+            msg("unknown event types: {types}", types=", ".join(session.unknown_events)),
+            "session",
+            advice,
         )
     for problem in session.problems:
         if problem.code == "newer-format":
-            yield Finding(problem.code, log, problem.message, "session", "Open it in the newer DSH that wrote it")
+            yield Finding(problem.code, log, problem.message, "session", msg("Open it in the newer DSH that wrote it"))
         elif problem.code == "taken-over":
-            yield Finding(problem.code, log, problem.message, "nothing", "None: DSH has the rest")
+            yield Finding(problem.code, log, problem.message, "nothing", msg("None: DSH has the rest"))
         elif problem.code == "bad-row" and not examined.problems:
-            advice = "None: DSH may well load it, but our figures leave that event out, and no rule or vacuum takes it"
+            advice = msg(
+                "None: DSH may well load it, but our figures leave that event out, and no rule or vacuum takes it"
+            )
             yield Finding("bad-event", log, problem.message, "nothing", advice)
 
 
@@ -175,11 +212,18 @@ def _about_twins(snapshot: Snapshot, session: Session) -> Iterator[Finding]:
     fitting = [each for each in twins if _is_in_place(snapshot, each.key, each.header.cwd, each.id)]
     fits = _is_in_place(snapshot, session.key, session.header.cwd, session.id)
     if fitting and not fits and (fix := lossless_fix(session, fitting[0])):
-        cause = f"a {'longer' if fix is PROMOTE else 'second'} copy of {fitting[0].key}"
+        other = fitting[0].key
+        cause = (
+            msg("a longer copy of {path}", path=other) if fix is PROMOTE else msg("a second copy of {path}", path=other)
+        )
         yield Finding("duplicate", session.key, cause, "dsh", fixes=[fix], target=fitting[0].files.log)
     elif rivals := [each for each in twins if each in fitting or not (fits and lossless_fix(each, session))]:
-        turns = plural(rivals[0].summary.turns, "turn")
-        cause = f"{rivals[0].key} has the same id and {turns}, and nothing tells which to keep"
+        cause = counted(
+            "{path} has the same id and {count:,} turn, and nothing tells which to keep",
+            "{path} has the same id and {count:,} turns, and nothing tells which to keep",
+            rivals[0].summary.turns,
+            path=rivals[0].key,
+        )
         yield Finding("duplicate", session.key, cause, "dsh", fixes=[setting_aside(session)])
 
 
@@ -189,20 +233,33 @@ def _in_the_layout(snapshot: Snapshot, files: SessionFiles, header: Json, compre
     if session and any(problem.code == "duplicate" for problem in session.problems):
         yield from _about_twins(snapshot, session)
     elif not _is_in_place(snapshot, files.directory, header.get("cwd"), header["id"]):
-        fixes = [_SET_ASIDE] if os.path.exists(place) else [Fix("relocate", "Move it to where it belongs", safe=True)]
-        yield Finding("misplaced", files.directory, f"its header puts it at {place}", "dsh", fixes=fixes, target=place)
+        fixes = (
+            [_SET_ASIDE] if os.path.exists(place) else [Fix("relocate", msg("Move it to where it belongs"), safe=True)]
+        )
+        yield Finding(
+            "misplaced",
+            files.directory,
+            msg("its header puts it at {place}", place=place),
+            "dsh",
+            fixes=fixes,
+            target=place,
+        )
     if (version := header.get("version", 0)) != files.generation:
         name = os.path.join(files.directory, log_name(version, is_compressed(log)))
-        fixes = [_SET_ASIDE] if files.superseded else [Fix("relocate", "Rename it to match its header", safe=True)]
-        cause = f"its name says format {files.generation}, and its header format {version}"
+        fixes = [_SET_ASIDE] if files.superseded else [Fix("relocate", msg("Rename it to match its header"), safe=True)]
+        cause = msg(
+            "its name says format {generation}, and its header format {version}",
+            generation=files.generation,
+            version=version,
+        )
         yield Finding("misnamed", log, cause, "dsh", fixes=fixes, target=name)
     for odd in (each for each in (log, *files.superseded) if is_compressed(each) != compressed):
-        cause = "a plain log among compressed ones" if compressed else "a compressed log among plain ones"
+        cause = msg("a plain log among compressed ones") if compressed else msg("a compressed log among plain ones")
         target = odd + ".zstd" if compressed else odd.removesuffix(".zstd")
         if odd == log and not os.path.exists(target):
-            fixes = [Fix("convert", "Store it as the others are", 0), _SET_ASIDE]
+            fixes = [Fix("convert", msg("Store it as the others are")), _SET_ASIDE]
         else:
-            fixes = [Fix("move-out", "Move this file out to the backups")]
+            fixes = [Fix("move-out", msg("Move this file out to the backups"))]
         yield Finding("mixed-encoding", odd, cause, "dsh", fixes=fixes, target=target)
 
 
@@ -220,24 +277,27 @@ def _in_the_home(snapshot: Snapshot) -> Iterator[Finding]:
         path = Path(skip.path)
         is_live = path.is_relative_to(home.sessions)
         if os.path.islink(path) and not os.path.exists(path):
-            advice = "Mount the disk that it leads to, or remove the link"
-            yield Finding("unreadable", skip.path, "a link that leads nowhere", "nothing", advice)
+            advice = msg("Mount the disk that it leads to, or remove the link")
+            yield Finding("unreadable", skip.path, msg("a link that leads nowhere"), "nothing", advice)
         elif skip.unlisted or (os.path.isdir(path) and not os.access(path, os.R_OK | os.X_OK)):
-            advice = "Give it back its owner and mode 0700"
+            advice = msg("Give it back its owner and mode 0700")
             yield Finding("unreadable", skip.path, skip.reason, "dsh" if is_live else "nothing", advice)
         elif os.path.isdir(path):
-            yield Finding("not-read", skip.path, skip.reason, "nothing", "None: it is left as it is")
+            yield Finding("not-read", skip.path, skip.reason, "nothing", msg("None: it is left as it is"))
         elif is_live and len(path.relative_to(home.sessions).parts) == 2:
-            cause = "a log lies directly in a project directory"
+            cause = msg("a log lies directly in a project directory")
             yield Finding("stray", skip.path, cause, "dsh", fixes=[_MOVE_OUT], id=_id_in(skip.path))
     if snapshot.marks.error:
-        advice = "With DSH stopped, mend the file or move it away"
+        advice = msg("With DSH stopped, mend the file or move it away")
         yield Finding("bad-record", str(home.storages), snapshot.marks.error, "dsh", advice)
     elif twice := storages.listed_twice(home):
-        cause, advice = f"{twice[0]} is listed twice", "With DSH stopped, take one of the two out of the file"
+        cause, advice = (
+            msg("{id} is listed twice", id=twice[0]),
+            msg("With DSH stopped, take one of the two out of the file"),
+        )
         yield Finding("bad-record", str(storages.workspace_file(home)), cause, "dsh", advice)
     try:
         shared_rows(home)
     except Failure as error:
-        advice = "With DSH stopped, move the file away; titles come back as sessions are opened"
-        yield Finding("bad-record", str(storages.shared_cache_file(home)), str(error), "dsh", advice)
+        advice = msg("With DSH stopped, move the file away; titles come back as sessions are opened")
+        yield Finding("bad-record", str(storages.shared_cache_file(home)), describe(error), "dsh", advice)

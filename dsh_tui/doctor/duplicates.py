@@ -6,10 +6,10 @@ import os
 from dsh_tui.catalog.session import Session
 from dsh_tui.doctor.fixes import Fix
 from dsh_tui.dsh.histories import contained_in
-from dsh_tui.text import plural
+from dsh_tui.messages import counted, msg
 
-DROP_COPY = Fix("move-out", "Move it out to the backups, since the other copy has all that it has", safe=True)
-PROMOTE = Fix("promote", "Put its log in the place of the shorter copy, which goes to the backups", safe=True)
+DROP_COPY = Fix("move-out", msg("Move it out to the backups, since the other copy has all that it has"), safe=True)
+PROMOTE = Fix("promote", msg("Put its log in the place of the shorter copy, which goes to the backups"), safe=True)
 
 
 def _holds_all_of(keeper: Session, other: Session) -> bool:
@@ -28,4 +28,9 @@ def lossless_fix(misplaced: Session, fitting: Session) -> Fix | None:
 
 def setting_aside(session: Session) -> Fix:
     turns = session.summary.turns
-    return Fix("set-aside", f"Move this copy, with its {plural(turns, 'turn')}, out to the backups", turns)
+    text = counted(
+        "Move this copy, with its {count:,} turn, out to the backups",
+        "Move this copy, with its {count:,} turns, out to the backups",
+        turns,
+    )
+    return Fix("set-aside", text, lost_turns=turns)

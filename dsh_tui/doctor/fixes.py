@@ -9,7 +9,7 @@ from dsh_tui.dsh import codec
 from dsh_tui.dsh.home import SessionFiles
 from dsh_tui.dsh.strict_check import Survey
 from dsh_tui.files import children
-from dsh_tui.text import plural
+from dsh_tui.messages import Message, Text, counted, msg
 
 _IDENTITY = ("id", "createdAt", "version")
 
@@ -23,7 +23,7 @@ class ExaminedLog(NamedTuple):
 
 class Fix(NamedTuple):
     name: str
-    text: str
+    text: Text
     lost_turns: int = 0
     safe: bool = False  # it loses nothing and guesses nothing, so `--repair` applies it unasked
 
@@ -32,11 +32,19 @@ type Mending = tuple[Fix, Iterator[bytes]]
 """A fix with the lines of the log that it would give, which are read only when asked for."""
 
 
-def _loses(survey: Survey, turns: int) -> str:
+def _with_its_loss(cure: Message, survey: Survey, turns: int) -> Message:
+    if survey.has_undecodable_events and turns:
+        return counted(
+            "{cure}, which loses the damaged frame and all after it: at least {count:,} turn",
+            "{cure}, which loses the damaged frame and all after it: at least {count:,} turns",
+            turns,
+            cure=cure,
+        )
     if survey.has_undecodable_events:
-        least = f": at least {plural(turns, 'turn')}" if turns else ""
-        return f"which loses the damaged frame and all after it{least}"
-    return f"which loses {plural(turns, 'turn')}" if turns else "which loses no whole turn"
+        return msg("{cure}, which loses the damaged frame and all after it", cure=cure)
+    if turns:
+        return counted("{cure}, which loses {count:,} turn", "{cure}, which loses {count:,} turns", turns, cure=cure)
+    return msg("{cure}, which loses no whole turn", cure=cure)
 
 
 def _originals(survey: Survey, patient: ExaminedLog) -> list[Survey]:
@@ -57,7 +65,7 @@ def _rejoined(survey: Survey, originals: list[Survey]) -> Mending | None:
     for original in originals:
         rest = survey.after_gap(original.next_seq)
         if rest and original.count_events(original.sound) == survey.count_events(survey.before_fault()):
-            fix = Fix("rejoin", "Put its backup before what was added since, which loses nothing", safe=True)
+            fix = Fix("rejoin", msg("Put its backup before what was added since, which loses nothing"), safe=True)
             return fix, chain(original.lines([0, *original.sound]), survey.lines(rest))
     return None
 
@@ -67,9 +75,15 @@ def _from_backup(survey: Survey, originals: list[Survey]) -> Mending | None:
     for original in originals:
         if original.count_events(original.sound) > survey.count_events(survey.before_fault()):
             turns = max(0, survey.last_turn - original.last_turn)
-            text = "Go back to its backup, which loses what was added since"
-            fix = Fix("use-backup", text + f": {plural(turns, 'turn')}" * bool(turns), turns)
-            return fix, original.lines([0, *original.sound])
+            if turns:
+                text = counted(
+                    "Go back to its backup, which loses what was added since: {count:,} turn",
+                    "Go back to its backup, which loses what was added since: {count:,} turns",
+                    turns,
+                )
+            else:
+                text = msg("Go back to its backup, which loses what was added since")
+            return Fix("use-backup", text, lost_turns=turns), original.lines([0, *original.sound])
     return None
 
 
@@ -92,22 +106,23 @@ def mendings(survey: Survey, patient: ExaminedLog) -> list[Mending]:
     """The one that loses least comes first."""
     if survey.header is None:
         header = _rebuilt_header(survey, patient)
-        fix = Fix("rebuild-header", "Give it a header made from its path and its neighbours")
+        fix = Fix("rebuild-header", msg("Give it a header made from its path and its neighbours"))
         return [(fix, chain([header], survey.lines(survey.sound)))] if header else []
     if survey.whole:
-        fix = Fix("reframe", "Write its events anew, which loses nothing", safe=True)
+        fix = Fix("reframe", msg("Write its events anew, which loses nothing"), safe=True)
         return [(fix, survey.lines([0, *survey.sound]))]
     originals = _originals(survey, patient)
     if rejoined := _rejoined(survey, originals):
         return [rejoined]
     options = [backup] if (backup := _from_backup(survey, originals)) else []
-    for name, text, kept in (
-        ("keep-later", "Keep the history that was written later", survey.later_history()),
-        ("cut", "Cut the log at the fault", survey.before_fault()),
+    for name, cure, kept in (
+        ("keep-later", msg("Keep the history that was written later"), survey.later_history()),
+        ("cut", msg("Cut the log at the fault"), survey.before_fault()),
     ):
         if kept is not None and survey.reaches_its_cut(kept):
             turns = survey.turns_lost(kept)
-            options.append((Fix(name, f"{text}, {_loses(survey, turns)}", turns), survey.lines([0, *kept])))
+            fix = Fix(name, _with_its_loss(cure, survey, turns), lost_turns=turns)
+            options.append((fix, survey.lines([0, *kept])))
     return sorted(options, key=lambda option: option[0].lost_turns)
 
 

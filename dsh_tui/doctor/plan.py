@@ -6,13 +6,13 @@ from pathlib import Path
 
 from dsh_tui.changes.drafts import draft_path, write_log
 from dsh_tui.changes.guards import Guards
-from dsh_tui.changes.locks import Obstacle
-from dsh_tui.changes.plan import FileReplacement, Plan, PlanItem, Skip, Subject
+from dsh_tui.changes.plan import FileReplacement, Obstacle, Plan, PlanItem, Skip, Subject
 from dsh_tui.doctor.diagnose import Finding
 from dsh_tui.doctor.duplicates import DROP_COPY, PROMOTE, lossless_fix
 from dsh_tui.doctor.fixes import Fix, mendings
 from dsh_tui.dsh.frames import is_compressed, read_lines
 from dsh_tui.dsh.strict_check import Survey
+from dsh_tui.messages import msg
 
 
 def safe_choices(findings: list[Finding]) -> list[tuple[Finding, Fix]]:
@@ -23,27 +23,26 @@ def plan_repair(guards: Guards, choices: list[tuple[Finding, Fix]], scratch: Pat
     """One fix for each session: the first may well move the file that a second is about."""
     plan, treated = Plan("repair"), set[str | None]()
     for index, (finding, fix) in enumerate(choices):
-        name, directory = finding.id or finding.path, finding.patient and finding.patient.files.directory
+        facts = {"session": finding.id, "path": finding.path, "fix": fix.name, "lost_turns": fix.lost_turns}
+        subject = Subject(finding.id or finding.path, finding.title, reason=fix.text, facts=facts)
+        directory = finding.directory
         if directory and directory in treated:
-            plan.skipped.append(Skip(name, "it has another fault; run the doctor again", finding.title))
+            plan.skipped.append(Skip(subject.id, msg("it has another fault; run the doctor again"), finding.title))
             continue
         treated.add(directory)
         session = guards.snapshot.get(directory or "")
         try:
-            if directory and (reason := guards.against_rework(directory)):
-                raise Obstacle(reason)
+            if directory and (obstacle := guards.against_rework(directory)):
+                raise obstacle
             target = draft_path(scratch, index, finding.target or finding.path)
             if fix in (DROP_COPY, PROMOTE):
                 rework = _among_twins(guards, finding, fix, target, treated)
             else:
                 rework = _rework(finding, fix, target)
-        except Obstacle as obstacle:
-            plan.skipped.append(Skip(name, str(obstacle), finding.title, refused=True))
-            continue
-        facts = {"session": finding.id, "path": finding.path, "fix": fix.name, "lost_turns": fix.lost_turns}
-        plan.items.append(
-            PlanItem([Subject(name, finding.title, 0, fix.text, facts)], [session] if session else [], rework=rework)
-        )
+        except Obstacle as met:
+            plan.skipped.append(met.skip(subject, refused=True))
+        else:
+            plan.items.append(PlanItem([subject], [session] if session else [], rework=rework))
     return plan
 
 
@@ -52,13 +51,13 @@ def _among_twins(
 ) -> FileReplacement:
     misplaced, fitting = map(guards.snapshot.get, (finding.path, os.path.dirname(finding.target or "")))
     if not (misplaced and fitting and lossless_fix(misplaced, fitting) == fix):
-        raise Obstacle("it has changed since it was examined")
+        raise Obstacle(msg("it has changed since it was examined"))
     if fix == DROP_COPY:
         return _rework(finding, fix, target)
     if fitting.key in treated:
-        raise Obstacle("the other copy is being repaired; run the doctor again")
-    if reason := guards.against_rewrite(fitting):
-        raise Obstacle(reason)
+        raise Obstacle(msg("the other copy is being repaired; run the doctor again"))
+    if obstacle := guards.against_rewrite(fitting):
+        raise obstacle
     treated.add(fitting.key)
     log, lines = fitting.files.log, chain.from_iterable(read_lines(misplaced.files.log))
     written = write_log(lines, target, misplaced.files.log, is_compressed(log))
@@ -84,16 +83,16 @@ def _rework(finding: Finding, fix: Fix, target: str | None) -> FileReplacement:
         rework.moves = [(finding.path, finding.target)]
     elif fix.name == "convert" and finding.target:
         if (survey := Survey(files.log)).problems:
-            raise Obstacle("its log is damaged; repair that first")
+            raise Obstacle(msg("its log is damaged; repair that first"))
         lines = survey.lines([0, *survey.sound])
         rework.result = write_log(lines, target, files.log, is_compressed(finding.target)).digest
         rework.moves, rework.aside = [(target or "", finding.target)], [files.log]
     else:
         options = {each.name: lines for each, lines in mendings(Survey(files.log), finding.patient)}
         if fix.name not in options:
-            raise Obstacle("it has changed since it was examined")
+            raise Obstacle(msg("it has changed since it was examined"))
         rework.result = write_log(options[fix.name], target, files.log, is_compressed(files.log)).digest
         rework.replacement, rework.renumbered = target, fix.name != "reframe"
     if target and rework.result and ((mended := Survey(target)).problems or not mended.header):
-        raise Obstacle("the repaired log would still be faulty, so the original stays")
+        raise Obstacle(msg("the repaired log would still be faulty, so the original stays"))
     return rework

@@ -15,16 +15,17 @@ from dsh_tui.dsh.events import text_of
 from dsh_tui.dsh.home import Stamp, stamp_of
 from dsh_tui.dsh.program import Heartbeat
 from dsh_tui.dsh.web import Web
-from dsh_tui.errors import Failure, Refused
+from dsh_tui.errors import Failure, Refused, describe
 from dsh_tui.files import write_atomically
 from dsh_tui.handoff import output, prompts, secrets
+from dsh_tui.handoff.material import NO_TEXT
 from dsh_tui.handoff.web_turn import TurnFailed, WebTurn
+from dsh_tui.messages import Text, clauses, counted, msg
 from dsh_tui.settings import Settings
-from dsh_tui.text import plural
 
-SPENDS_TOKENS = "This sends a prompt to the session, which spends tokens: the model reads its whole context again."
-QUEUE_RUNS_FIRST = "These prompts wait in DSH's queue. The agent would carry them out first, unattended:"
-UNATTENDED = "A headless DSH works unattended until it is done: it edits files, runs commands and spends tokens."
+SPENDS_TOKENS = msg("This sends a prompt to the session, which spends tokens: the model reads its whole context again.")
+QUEUE_RUNS_FIRST = msg("These prompts wait in DSH's queue. The agent would carry them out first, unattended:")
+UNATTENDED = msg("A headless DSH works unattended until it is done: it edits files, runs commands and spends tokens.")
 
 _POLL = 0.2
 _APPEARS_WITHIN = 10.0
@@ -39,9 +40,9 @@ class Written(NamedTuple):
 def _with_deadline(beat: Heartbeat, timeout: int) -> Heartbeat:
     deadline = units.now() + timeout
 
-    def checked(doing: str) -> None:
+    def checked(doing: Text) -> None:
         if units.now() > deadline:
-            raise Failure(f"the agent did not finish within {units.age(timeout)} (dsh.timeout)")
+            raise Failure(msg("the agent did not finish within {age} (dsh.timeout)", age=units.age(timeout)))
         beat(doing)
 
     return checked
@@ -49,28 +50,28 @@ def _with_deadline(beat: Heartbeat, timeout: int) -> Heartbeat:
 
 def _require_dsh(settings: Settings) -> None:
     if settings.without_dsh:
-        raise Refused("the demo's sessions are made up, so no DSH is started for them")
+        raise Refused(msg("the demo's sessions are made up, so no DSH is started for them"))
 
 
 def route_for(catalog: Catalog, settings: Settings, session: Session) -> str:
     """Raises if no route can reach the session."""
     _require_dsh(settings)
     if session.archived:
-        raise Refused("DSH cannot see an archived session; restore it first")
+        raise Refused(msg("DSH cannot see an archived session; restore it first"))
     if session.header.subagent:
-        raise Refused("DSH lets only its parent prompt a subagent")
+        raise Refused(msg("DSH lets only its parent prompt a subagent"))
     if session.damaged:
-        raise Refused("DSH cannot load this session, as its log is damaged")
+        raise Refused(msg("DSH cannot load this session, as its log is damaged"))
     processes = catalog.snapshot.processes
     lockless = not session.files.generation and any(each.lockless for each in processes)
     if settings.web_url:
         if lockless and not all(each.lockless for each in processes):  # nothing would keep the two from both writing
-            raise Refused("an older DSH, which takes no locks, may have this session loaded; quit it first")
+            raise Refused(msg("an older DSH, which takes no locks, may have this session loaded; quit it first"))
         return "web"
     if session.holder is not None or session.writer_unseen or lockless:
-        raise Refused("another DSH may have this session loaded; set dsh.url to reach it there, or quit that DSH")
+        raise Refused(msg("another DSH may have this session loaded; set dsh.url to reach it there, or quit that DSH"))
     if session.header.fork:
-        raise Refused("DSH resumes a fork only in its web page; set dsh.url to reach it there")
+        raise Refused(msg("DSH resumes a fork only in its web page; set dsh.url to reach it there"))
     require_directory(session.header.cwd)
     return "acp"
 
@@ -88,7 +89,22 @@ def _stamp(path: Path) -> Stamp | None:
 
 def queued_prompts(session: Session) -> list[str]:
     """What DSH would run before it came to ours."""
-    return [text_of(each.blocks) or "[an image or a file]" for each in read_queue(session.log)]
+    return [text_of(each.blocks) or NO_TEXT for each in read_queue(session.log)]
+
+
+def _not_written(path: Path, declined: int, kept: Path | None) -> Text:
+    parts = [msg("the agent finished without writing {path}", path=str(path))]
+    if declined:
+        parts.append(
+            counted(
+                "it asked for {count:,} permission, which only you can give",
+                "it asked for {count:,} permissions, which only you can give",
+                declined,
+            )
+        )
+    if kept:
+        parts.append(msg("the earlier file is kept as {path}", path=str(kept)))
+    return clauses(parts)
 
 
 def write_by_agent(
@@ -104,7 +120,7 @@ def write_by_agent(
     """`accepted` are the queued prompts that the user has seen, and agreed to have run."""
     route, text = route_for(catalog, settings, session), prompts.request(path)
     if not set(queued_prompts(session)).issubset(accepted):
-        raise Refused("DSH's queue has a prompt that you were not shown, and it would run first")
+        raise Refused(msg("DSH's queue has a prompt that you were not shown, and it would run first"))
     turn = WebTurn(catalog, Web(settings.web_url), session) if route == "web" else None
     beat, declined, before = _with_deadline(beat, settings.timeout), 0, _stamp(path)
     kept = output.keep_earlier(path)
@@ -116,7 +132,9 @@ def write_by_agent(
             declined = program.prompt_session(settings.program, catalog.home, session.id, cwd, text, beat)
     except Failure as failure:
         if turn and turn.queued:
-            raise type(failure)(f"{failure}; the prompt stays in DSH's queue until you remove it there") from None
+            raise type(failure)(
+                msg("{cause}; the prompt stays in DSH's queue until you remove it there", cause=describe(failure))
+            ) from None
         raise
     finally:  # a turn that fails may still have written the file
         after = _stamp(path)
@@ -124,9 +142,7 @@ def write_by_agent(
         if kept and after == before and not (turn and turn.queued):
             kept.unlink()
     if after in (None, before) or not path.read_bytes().strip():
-        why = f"; it asked for {plural(declined, 'permission')}, which only you can give" if declined else ""
-        earlier = f"; the earlier file is kept as {kept}" if kept and after != before else ""
-        raise TurnFailed(f"the agent finished without writing {path}{why}{earlier}")
+        raise TurnFailed(_not_written(path, declined, kept if after != before else None))
     return Written(route, masked, kept)
 
 
@@ -135,8 +151,10 @@ def first_prompt(session: Session, path: Path) -> str:
 
 
 def require_directory(directory: str | None) -> str:
-    if not directory or not os.path.isabs(directory) or not os.path.isdir(directory):
-        raise Refused(f"the session's working directory, {directory or 'which is unknown'}, does not exist here")
+    if not directory:
+        raise Refused(msg("the session's working directory, which is unknown, does not exist here"))
+    if not (os.path.isabs(directory) and os.path.isdir(directory)):
+        raise Refused(msg("the session's working directory, {directory}, does not exist here", directory=directory))
     return directory
 
 
@@ -157,6 +175,8 @@ def reopen(
         for each in catalog.refresh().live.values():
             if each.id not in known and each.continues == session.id:
                 return each.id
-        beat("waiting for the new session")
+        beat(msg("waiting for the new session"))
         time.sleep(_POLL)
-    raise Failure(f"DSH took the prompt, but no new session has appeared in {catalog.home.sessions}")
+    raise Failure(
+        msg("DSH took the prompt, but no new session has appeared in {path}", path=str(catalog.home.sessions))
+    )

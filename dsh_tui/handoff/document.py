@@ -1,5 +1,6 @@
 """HANDOFF.md from a log alone: no model, no DSH. This part fits it into its size."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from dsh_tui.catalog.session import Session
@@ -7,8 +8,8 @@ from dsh_tui.dsh.home import Skipped
 from dsh_tui.handoff import secrets
 from dsh_tui.handoff.material import Material
 from dsh_tui.handoff.quoting import SHORTENED, Quoter
-from dsh_tui.handoff.sections import Wording
-from dsh_tui.text import plural
+from dsh_tui.handoff.sections import Section, Wording
+from dsh_tui.messages import Text, counted, msg
 
 MOST_BYTES = 32_000
 
@@ -26,7 +27,7 @@ _CUTS = (
 class Handoff(NamedTuple):
     text: str
     masked: int
-    left_out: list[str]
+    left_out: list[Text]
     directory: str | None  # where the session last worked
     skipped: list[Skipped]
 
@@ -38,22 +39,27 @@ class _Draft:
         self._withdrawn, self._skipped = material.withdrawn_prompts, session.left_out(material.problems)
         self._id, self._directory, self._masks = quoter.span(session.id, 100), material.directory, quoter.masks
 
-    def render(self) -> Handoff:
-        sections = self.sections.values()
-        body = "\n\n".join([self._opening, *(each.render() for each in sections if each.items)])
-        left_out = [
-            plural(each.total - len(each.items), each.noun) for each in sections if each.total > len(each.items)
-        ]
+    def _left_out(self, body: str) -> Iterator[Text]:
+        for section in self.sections.values():
+            if section.count_of and section.total > len(section.items):
+                yield section.count_of(section.total - len(section.items))
         if self._withdrawn:
-            left_out.append(f"{plural(self._withdrawn, 'prompt')} that the user withdrew")
+            yield counted(
+                "{count:,} prompt that the user withdrew", "{count:,} prompts that the user withdrew", self._withdrawn
+            )
         if shortened := body.count(SHORTENED):
-            left_out.append(f"the middle of {plural(shortened, 'long text')}")
-        closing = [f"- {each}" for each in (*left_out, "earlier answers, reasoning, tool output and repeats")]
+            yield counted("the middle of {count:,} long text", "the middle of {count:,} long texts", shortened)
+
+    def render(self) -> Handoff:
+        body = "\n\n".join([self._opening, *(each.render() for each in self.sections.values() if each.items)])
+        left_out = list(self._left_out(body))
+        listed = [*left_out, msg("earlier answers, reasoning, tool output and repeats")]
         masked = body.count(secrets.MASK) if self._masks else 0
         if masked:
-            closing.append(f"- {secrets.describe(masked)}, masked")
-        closing.append(f"\n`dsh-tui export` with the id {self._id} prints the whole conversation.")
-        text = "\n".join([body, "", "## Left out", "", *closing, ""])
+            listed.append(msg("{secrets}, masked", secrets=secrets.describe(masked)))
+        closing = Section(msg("Left out"), [f"- {each}" for each in listed])
+        pointer = msg("`dsh-tui export` with the id {id} prints the whole conversation.", id=self._id)
+        text = f"{body}\n\n{closing.render()}\n\n{pointer}\n"
         return Handoff(text, masked, left_out, self._directory, self._skipped)
 
 

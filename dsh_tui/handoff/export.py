@@ -11,9 +11,10 @@ from dsh_tui.dsh.frames import read_lines
 from dsh_tui.dsh.home import Skipped
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.handoff import markdown, secrets
+from dsh_tui.messages import Message, Text, clauses, counted, msg
 from dsh_tui.projection.calls import arguments_of
 from dsh_tui.projection.transcript import Entry
-from dsh_tui.text import inert_json, plural
+from dsh_tui.text import inert_json
 
 
 def format_for(file_name: str) -> str:
@@ -40,10 +41,16 @@ class Export:
 
     @property
     def skipped(self) -> list[Skipped]:
-        reasons = [each.reason for each in self._session.left_out(self._problems)]
+        reasons: list[Text] = [each.reason for each in self._session.left_out(self._problems)]
         if self.dropped:
-            reasons.append(f"left out {plural(self.dropped, 'line')} of the log, not being JSON")
-        return [Skipped(self._session.path, "; ".join(reasons), self._session.id)] if reasons else []
+            reasons.append(
+                counted(
+                    "left out {count:,} line of the log, not being JSON",
+                    "left out {count:,} lines of the log, not being JSON",
+                    self.dropped,
+                )
+            )
+        return [Skipped(self._session.path, clauses(reasons), self._session.id)] if reasons else []
 
     def __iter__(self) -> Iterator[bytes]:
         self.masked = self.dropped = 0
@@ -66,31 +73,48 @@ class Export:
         self.masked += secrets.count(text, masked)
         return masked
 
-    def _heading(self, entry: Entry) -> str:
-        name = markdown.span(self._safe(entry.name))
-        return {
-            "prompt": f"## User, {units.local(entry.time)}",
-            "answer": "### Agent",
-            "reasoning": "*Reasoning*",
-            "context": f"*Context from* {name}",
-            "call": f"**Call** {name}",
-            "result": "**Failed**" if entry.failed else "**Result**",
-            "compaction": "---\n\n## Compaction",
-            "ending": f"**The turn ended:** {name}",
-        }[entry.role]
+    def _span(self, text: Text) -> str:
+        return markdown.span(self._safe(str(text)))
 
-    def _markdown(self) -> Iterator[str]:
+    def _heading(self, entry: Entry) -> Message:
+        name = self._span(entry.name)
+        match entry.role:
+            case "prompt":
+                return msg("## User, {time}", time=units.local(entry.time))
+            case "answer":
+                return msg("### Agent")
+            case "reasoning":
+                return msg("*Reasoning*")
+            case "context":
+                return msg("*Context from* {name}", name=name)
+            case "call":
+                return msg("**Call** {name}", name=name)
+            case "result":
+                return msg("**Failed**") if entry.failed else msg("**Result**")
+            case "compaction":
+                return msg("---\n\n## Compaction")
+            case "ending":
+                return msg("**The turn ended:** {name}", name=name)
+
+    def _facts(self) -> Iterator[Message]:
         session = self._session
-        facts = {"Session": session.id, "Directory": session.header.cwd, "Model": session.summary.model}
-        lines = [f"- {name}: {markdown.span(self._safe(value))}" for name, value in facts.items() if value]
-        lines += [f"- Problem: {markdown.span(self._safe(problem.message))}" for problem in session.problems]
-        yield f"# {markdown.span(self._safe(session.title))}"
-        yield "\n".join([*lines, f"- Created: {units.local(session.header.created)}"])
-        for entry in read_entries(session.log, self._problems):
+        yield msg("Session: {id}", id=self._span(session.id))
+        if session.header.cwd:
+            yield msg("Directory: {path}", path=self._span(session.header.cwd))
+        if session.summary.model:
+            yield msg("Model: {model}", model=self._span(session.summary.model))
+        for problem in session.problems:
+            yield msg("Problem: {problem}", problem=self._span(problem.message))
+        yield msg("Created: {time}", time=units.local(session.header.created))
+
+    def _markdown(self) -> Iterator[Text]:
+        yield f"# {self._span(self._session.title)}"
+        yield "\n".join(f"- {fact}" for fact in self._facts())
+        for entry in read_entries(self._session.log, self._problems):
             yield self._heading(entry)
             if entry.text:
                 yield markdown.block(self._safe(_readable(entry) if entry.role == "call" else entry.text))
         for each in self.skipped:
-            yield f"Incomplete: {markdown.span(each.reason)}"
+            yield msg("Incomplete: {reason}", reason=markdown.span(str(each.reason)))
         if self.masked:
-            yield f"Masked: {secrets.describe(self.masked)}."
+            yield msg("Masked: {secrets}.", secrets=secrets.describe(self.masked))

@@ -12,6 +12,7 @@ from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.rows import Row
 from dsh_tui.handoff import prompts
 from dsh_tui.handoff.small_talk import is_small_talk
+from dsh_tui.messages import msg
 from dsh_tui.projection import queue, transcript
 from dsh_tui.projection.calls import arguments_of, subject_of, trouble_of
 
@@ -22,6 +23,8 @@ _SUBAGENT_ID = re.compile(r"subagent ([\w-]{8,100})")
 _LINE_NUMBER = re.compile(r"^\d+: ?", re.MULTILINE)
 _FROM_SUBAGENTS = ("subagent-settled", "subagent-report", "agent-message")
 _SHELLS = ("bash", "pwsh", "shell")
+
+NO_TEXT = str(msg("[an image or a file]"))
 
 
 class Said(NamedTuple):
@@ -133,7 +136,7 @@ class Material:
             case e.TurnStart():
                 self.turn, self._is_our_turn = event.turn, False
             case e.UserMessage():
-                self._hear(event.source, e.text_of(event.blocks) or "[an image or a file]")
+                self._hear(event.source, e.text_of(event.blocks) or NO_TEXT)
             case e.Compaction():
                 self.summary = self._said(event.summary)
             case _ if self._is_our_turn:
@@ -228,7 +231,13 @@ class Material:
                 says_so = deed.output.startswith("Plan approved")
                 self.plan_approved = says_so or (self.plan_approved and self._plan_may_be_approved)
             case "ask_user_question":
-                text = f"The agent asked: {call.arguments}\nThe user answered: {deed.output}"
+                text = str(
+                    msg(
+                        "The agent asked: {question}\nThe user answered: {answer}",
+                        question=call.arguments,
+                        answer=deed.output,
+                    )
+                )
                 self.instructions.add(hash(text), self._said(text))
             case "subagent" | "subagent_fork":
                 if deed.output.startswith("started ") and (found := _SUBAGENT_ID.search(deed.output[:200])):

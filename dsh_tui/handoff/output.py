@@ -7,12 +7,13 @@ import os
 import shutil
 import time
 from collections.abc import Iterable
+from functools import reduce
 from pathlib import Path
 
 from dsh_tui.dsh.home import Home, Skipped, encode_id
 from dsh_tui.errors import Failure, NoPlace, Refused
 from dsh_tui.files import open_private
-from dsh_tui.handoff import secrets
+from dsh_tui.messages import Text, counted, msg
 
 HANDOFF_NAME = "HANDOFF.md"
 
@@ -23,15 +24,22 @@ def destination(home: Home, directory: str | None, output: str | None, name: str
         path = path / name if path.is_dir() or output.endswith(("/", os.sep)) else path
     elif directory and os.path.isabs(directory) and os.path.isdir(directory):
         path = Path(directory, name)
+    elif directory:
+        raise NoPlace(
+            msg(
+                "there is no place for {name}: its working directory, {directory}, does not exist here",
+                name=name,
+                directory=directory,
+            )
+        )
     else:
-        why = f"its working directory, {directory}, does not exist here" if directory else "it has no working directory"
-        raise NoPlace(f"there is no place for {name}: {why}")
+        raise NoPlace(msg("there is no place for {name}: it has no working directory", name=name))
     if not path.parent.is_dir():
-        raise Failure(f"the directory {path.parent} does not exist")
+        raise Failure(msg("the directory {path} does not exist", path=str(path.parent)))
     if path.is_dir():
-        raise Failure(f"{path} is a directory; name another file")
+        raise Failure(msg("{path} is a directory; name another file", path=str(path)))
     if path.parent.resolve().is_relative_to(home.sessions.resolve()):
-        raise Refused("a file inside DSH's sessions directory can stop DSH from starting; choose another place")
+        raise Refused(msg("a file inside DSH's sessions directory can stop DSH from starting; choose another place"))
     return path
 
 
@@ -60,7 +68,9 @@ def write(path: Path, parts: Iterable[bytes]) -> Path | None:
         draft.replace(path)
     except OSError as error:
         if error.filename in (None, str(draft)):
-            raise Failure(f"{path} cannot be written: {error.strerror}") from None
+            raise Failure(
+                msg("{path} cannot be written: {cause}", path=str(path), cause=error.strerror or str(error))
+            ) from None
         raise
     finally:
         with contextlib.suppress(OSError):
@@ -72,11 +82,22 @@ def export_name(session_id: str, format_name: str) -> str:
     return f"{encode_id(session_id)[:100]}.{format_name}"
 
 
-def file_notes(kept: Path | None, masked: int) -> list[str]:
-    notes = [f"The earlier file is kept as {kept}."] if kept else []
-    return [*notes, f"Masked {secrets.describe(masked)}."] if masked else notes
+def file_notes(kept: Path | None, masked: int) -> list[Text]:
+    notes: list[Text] = []
+    if kept:
+        notes.append(msg("The earlier file is kept as {path}.", path=str(kept)))
+    if masked:
+        notes.append(
+            counted(
+                "Masked {count:,} value that looked like a key or token.",
+                "Masked {count:,} values that looked like keys or tokens.",
+                masked,
+            )
+        )
+    return notes
 
 
-def written_note(path: Path, kept: Path | None, masked: int, skipped: Iterable[Skipped] = ()) -> str:
-    losses = [f"It is incomplete: {each.reason}." for each in skipped]
-    return " ".join([f"Wrote {path}.", *losses, *file_notes(kept, masked)])
+def written_note(path: Path, kept: Path | None, masked: int, skipped: Iterable[Skipped] = ()) -> Text:
+    losses = [msg("It is incomplete: {reason}.", reason=each.reason) for each in skipped]
+    sentences = [msg("Wrote {path}.", path=str(path)), *losses, *file_notes(kept, masked)]
+    return reduce(lambda first, second: msg("{first} {second}", first=first, second=second), sentences)

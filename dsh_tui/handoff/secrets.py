@@ -3,7 +3,7 @@
 import re
 
 from dsh_tui.handoff import key_shapes
-from dsh_tui.text import plural
+from dsh_tui.messages import Message, counted
 lazy from dsh_tui.handoff.secret_names import named_values
 
 MASK = "[masked]"
@@ -28,5 +28,7 @@ def count(before: str, after: str) -> int:
     return after.count(MASK) - before.count(MASK)
 
 
-def describe(masked: int) -> str:
-    return f"{plural(masked, 'value')} that looked like {'a key or token' if masked == 1 else 'keys or tokens'}"
+def describe(masked: int) -> Message:
+    return counted(
+        "{count:,} value that looked like a key or token", "{count:,} values that looked like keys or tokens", masked
+    )

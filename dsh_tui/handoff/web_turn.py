@@ -12,6 +12,7 @@ from dsh_tui.dsh.program import Heartbeat
 from dsh_tui.dsh.rows import Row
 from dsh_tui.dsh.web import Web
 from dsh_tui.errors import DshFailure, Failure
+from dsh_tui.messages import msg
 from dsh_tui.projection.state import LIVE, StateName
 
 _READS = frozenset({events.UserMessage, events.TurnEnd})
@@ -49,9 +50,11 @@ class WebTurn:
                 self._cancel()
             raise
         if end.outcome == "blocked":
-            raise TurnFailed("DSH blocked the turn, as it does for a session that is hidden in its page")
+            raise TurnFailed(msg("DSH blocked the turn, as it does for a session that is hidden in its page"))
+        if end.outcome != "completed" and end.message:
+            raise TurnFailed(msg("the turn ended as {outcome}: {message}", outcome=end.outcome, message=end.message))
         if end.outcome != "completed":
-            raise TurnFailed(f"the turn ended as {end.outcome}: {end.message}".removesuffix(": "))
+            raise TurnFailed(msg("the turn ended as {outcome}", outcome=end.outcome))
 
     def _follow(self, beat: Heartbeat) -> events.TurnEnd:
         last_busy = self._asked
@@ -60,13 +63,13 @@ class WebTurn:
             if self._end:
                 return self._end
             if self._begun and state is StateName.CRASHED:
-                raise TurnFailed("DSH ended in the middle of the turn")
+                raise TurnFailed(msg("DSH ended in the middle of the turn"))
             if state in LIVE:
                 last_busy = units.now()
             elif units.now() - last_busy > _BEGINS_WITHIN:
-                raise TurnFailed("DSH took the prompt, but no turn began: it has ended, or it serves another home")
-            doing = "the agent is working" if self._begun else "queued in DSH"
-            beat("DSH waits for you in its page" if state is StateName.WAITING else doing)
+                raise TurnFailed(msg("DSH took the prompt, but no turn began: it has ended, or it serves another home"))
+            doing = msg("the agent is working") if self._begun else msg("queued in DSH")
+            beat(msg("DSH waits for you in its page") if state is StateName.WAITING else doing)
             time.sleep(_POLL)
 
     def _cancel(self) -> None:
@@ -82,7 +85,7 @@ class WebTurn:
         """Read what is new, and return the session's state as it was just before."""
         current = self._catalog.update([self._session.key]).get(self._session.key)
         if current is None:
-            raise TurnFailed("the session has gone")
+            raise TurnFailed(msg("the session has gone"))
         log = current.files.log
         if log != self._log or not reader.continues(log, self._cursor):  # DSH may convert it on loading
             self._log, self._cursor, self._begun = log, Cursor(), False

@@ -10,7 +10,7 @@ from dsh_tui.changes import locks
 from dsh_tui.changes.dsh_records import EditsFailed
 from dsh_tui.changes.executor import Executor
 from dsh_tui.changes.journal import Entry
-from dsh_tui.changes.plan import Outcome, Plan, Skip
+from dsh_tui.changes.plan import Outcome, Plan, Skip, SkipCode
 from dsh_tui.cleanup import rules
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.files import make_directory
@@ -211,6 +211,6 @@ class Caretaker:
 
     def _tell_of_other_disks(self, skipped: list[Skip]) -> None:
         """Unlike the other obstacles, this one never passes by itself."""
-        stranded = {skip.id for skip in skipped if skip.reason.endswith(locks.OTHER_DISK)}
+        stranded = {skip.id for skip in skipped if skip.code is SkipCode.OTHER_DISK}
         if self._is_news("other disk", stranded):
             self._report(Failure(f"{plural(len(stranded), 'session')} cannot be cleaned up: {locks.OTHER_DISK}"))

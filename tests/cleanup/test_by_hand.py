@@ -232,7 +232,7 @@ def test_what_changed_since_the_user_agreed_is_left_alone(home, change, reason):
     plan = by_hand.plan_delete(executor.guards(), list(executor.catalog.snapshot.live.values()))
     change(home, writer)
     (refusal,) = executor.run(plan, "key").refusals
-    assert reason in refusal.reason
+    assert reason in str(refusal.reason)
     assert "parent" in home.listed()
 
 
