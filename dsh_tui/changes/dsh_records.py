@@ -97,6 +97,11 @@ class Records:
         in_use = (each.holder is not None or each.writer_unseen for each in snapshot.live.values())
         return bool(snapshot.processes) or any(in_use)
 
+    def remember_hidden(self, session_ids: set[str]) -> None:
+        notes = self._data_dir.read_notes()
+        notes.hidden = sorted(session_ids.union(notes.hidden))
+        save(self._data_dir.notes, notes)
+
     def forget_hidden(self, session_ids: set[str]) -> None:
         notes = self._data_dir.read_notes()
         if session_ids.intersection(notes.hidden):

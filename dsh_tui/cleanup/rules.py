@@ -9,6 +9,7 @@ from dsh_tui.changes.guards import Guards, is_finished_one_shot
 from dsh_tui.changes.plan import Obstacle, Plan, PlanItem, item_of
 from dsh_tui.messages import Message, Text, msg
 from dsh_tui.projection.state import StateName
+from dsh_tui.settings import Settings
 
 _LARGEST = 20
 GROUPS = {
@@ -53,17 +54,20 @@ class _Planner:
         return plan
 
 
-def _idle_rule(session: Session) -> str:
+def _idle_rule(session: Session, settings: Settings) -> tuple[str, int | None]:
+    """Its name, and its limit."""
     if not session.header.subagent:
-        return "main_idle"
-    return "one_shot_idle" if is_finished_one_shot(session) else "subagent_idle"
+        return "main_idle", settings.main_idle
+    if is_finished_one_shot(session):
+        return "one_shot_idle", settings.one_shot_idle
+    return "subagent_idle", settings.subagent_idle
 
 
 def plan_prune(guards: Guards) -> Plan:
     settings, planner = guards.settings, _Planner(guards)
     for session in planner.oldest_first:
-        rule = _idle_rule(session)
-        idle, limit = guards.now - active_at(planner.trees[session.key]), getattr(settings, rule)
+        rule, limit = _idle_rule(session, settings)
+        idle = guards.now - active_at(planner.trees[session.key])
         if limit is not None and idle >= limit:
             planner.take(session, rule, msg("idle for {age} ({rule})", age=units.age(idle), rule=rule))
     if settings.max_sessions:

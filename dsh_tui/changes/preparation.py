@@ -1,0 +1,83 @@
+"""What comes between a plan and its first move: a fresh look at the home, and the checks that may still stop it."""
+
+import os
+from typing import NamedTuple
+
+from dsh_tui import units
+from dsh_tui.catalog.catalog import Catalog
+from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.changes.dsh_records import EditsFailed, Records, shared_rows
+from dsh_tui.changes.file_operations import Steps
+from dsh_tui.changes.guards import Guards
+from dsh_tui.changes.intent import Edits, Intent
+from dsh_tui.changes.plan import Plan, PlanItem, Skip
+from dsh_tui.changes.recheck import obstacle_to
+from dsh_tui.errors import Refused, is_disk_full
+from dsh_tui.messages import clauses, msg
+from dsh_tui.settings import SettingsFile
+
+NEEDS_RECORDS = ("archive", "delete", "vacuum", "drop-records")
+_TAKES_ROWS = ("archive", "delete", "drop-records")
+
+
+class Prepared(NamedTuple):
+    intent: Intent  # with no units yet
+    items: list[PlanItem]  # those that nothing stands against now
+    builder: Steps
+
+
+def require_records(settings: SettingsFile, snapshot: Snapshot) -> None:
+    """Without them we cannot tell what is protected."""
+    if trouble := settings.error or clauses(snapshot.errors):
+        raise Refused(msg("nothing is cleaned up while {trouble}", trouble=trouble))
+
+
+def prepare(plan: Plan, trigger: str, catalog: Catalog, settings: SettingsFile, records: Records) -> Prepared:
+    settings.reload()
+    snapshot = catalog.refresh()
+    if plan.action in NEEDS_RECORDS:
+        require_records(settings, snapshot)
+    # Whatever is written afterwards has to be readable now.
+    catalog.data_dir.read_notes()
+    records.count(snapshot)
+    if plan.action in ("pin", "unpin"):
+        catalog.data_dir.read_pins()
+
+    guards = Guards(snapshot, settings.current, units.now())
+    intent = Intent(
+        batch=os.urandom(8).hex(),
+        action=plan.action,
+        trigger=trigger,
+        time=guards.now,
+        units=[],
+        skipped=list(plan.skipped),
+        undoes=plan.undoes,
+    )
+    items = []
+    for item in plan.items:
+        if obstacle := obstacle_to(plan, item, guards):
+            intent.skipped.append(obstacle.skip(item.subjects[0], refused=not plan.by_rule))
+        else:
+            items.append(item)
+
+    renumbered = {item.sessions[0].id for item in items if item.sessions and item.rework and item.rework.renumbered}
+    touches_rows = items and (renumbered or plan.action in _TAKES_ROWS)
+    rows = set(shared_rows(snapshot.home)) if touches_rows else set()
+    stale = renumbered & rows
+    if stale and not _defuse(plan, records, snapshot, stale):
+        reason = msg("the disk has no room to bring DSH's cache up to date; try again once it has")
+        intent.skipped += [Skip(each, reason, refused=True) for each in sorted(stale)]
+        items = [item for item in items if item.sessions[0].id not in stale]
+    return Prepared(intent, items, Steps(snapshot, catalog.data_dir, intent, rows, records.places(snapshot)))
+
+
+def _defuse(plan: Plan, records: Records, snapshot: Snapshot, session_ids: set[str]) -> bool:
+    """Before any log is replaced, or a crash would leave DSH wrong totals. Says whether there was room for it."""
+    try:
+        records.queue([Edits(defuse=sorted(session_ids))])
+        records.settle(snapshot)
+    except (OSError, EditsFailed) as error:
+        if not (plan.without_backup and is_disk_full(error)):
+            raise
+        return False
+    return True
