@@ -1,8 +1,8 @@
 """The planner: examples of each layer, and what holds for any home."""
 
-import random
-
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from dsh_tui import units
@@ -79,41 +79,64 @@ def test_a_mistyped_settings_path_does_not_pass_for_the_defaults(home):
     assert home.json("prune", status=2)["error"]["code"] == "settings"
 
 
+for_any_home = settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=200,
+    # The fixture is only read, and a busy machine is no fault of the planner's.
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+
+
+def once_in(times):
+    return st.sampled_from([False] * (times - 1) + [True])
+
+
+RARELY = once_in(25)
+AGES = st.sampled_from((40 * DAY, 41 * DAY, 8 * DAY, DAY, 10 * MINUTE, MINUTE, 0))
+IDLE_LIMITS = st.sampled_from((None, 0, 3 * MINUTE, 7 * DAY))
+
+
 class World:
-    """A random home, in memory."""
+    """A home in memory, whose sessions are variations on those of a real one."""
 
-    def __init__(self, seed, models, home):
-        self.random, self.now, self.sessions = random.Random(seed), units.now(), {}
-        for number in range(self.random.randint(1, 30)):
-            self._add(f"s{number}", models)
-        choice, idle = self.random.choice, (None, 0, 3 * MINUTE, 7 * DAY)
-        limits = {name: choice(idle) for name in ("one_shot_idle", "subagent_idle", "main_idle")}
-        self.settings = replace(DEFAULTS, max_sessions=choice((0, 1, 5, 15)), archive_retention=7 * DAY, **limits)
-        self.scheduled = frozenset(each for each in self.sessions if self._rarely())
-        self.processes = (Process(1, 0, "0.1.1", True),) if self.random.random() < 0.2 else ()
-        self._home = home
-
-    def _rarely(self):
-        return self.random.random() < 0.04
-
-    def _add(self, name, models):
-        model = self.random.choice(models)
-        parent = self.random.choice([*self.sessions, "gone"]) if model.header.subagent else None
-        active = self.now - self.random.choice((0, MINUTE, 10 * MINUTE, DAY, 8 * DAY, 40 * DAY, 41 * DAY))
-        files = replace(
-            model.files, directory=name, stamp=(0, 0, active * 10**6), generation=self.random.choice((0, 4))
+    def __init__(self, draw, real):
+        self.now = units.now()
+        self.sessions = {}
+        self._home = real.home
+        models = {each.id: each for each in real.live.values()}
+        kinds = st.lists(st.sampled_from(sorted(models)), min_size=1, max_size=30)
+        for number, kind in enumerate(draw(kinds, label="sessions")):
+            self._add(draw, f"s{number}", models[kind])
+        self.settings = replace(
+            DEFAULTS,
+            one_shot_idle=draw(IDLE_LIMITS, label="one_shot_idle"),
+            subagent_idle=draw(IDLE_LIMITS, label="subagent_idle"),
+            main_idle=draw(IDLE_LIMITS, label="main_idle"),
+            max_sessions=draw(st.sampled_from((0, 1, 5, 15)), label="max_sessions"),
+            archive_retention=7 * DAY,
         )
+        self.scheduled = frozenset(each for each in self.sessions if draw(RARELY, label=f"{each} is scheduled"))
+        has_old_dsh = draw(once_in(5), label="a DSH without locks runs")
+        self.processes = (Process(1, 0, "0.1.1", lockless=True),) if has_old_dsh else ()
+
+    def _add(self, draw, name, model):
+        parents = st.sampled_from([*self.sessions, "gone"])
+        parent = draw(parents, label="parent") if model.header.subagent else None
+        active = self.now - draw(AGES, label="age")
+        generation = draw(st.sampled_from((4, 0)), label="generation")
         self.sessions[name] = replace(
             model,
             id=name,
             header=replace(model.header, id=name, parent=parent),
-            files=files,
+            files=replace(model.files, directory=name, stamp=(0, 0, active * 10**6), generation=generation),
             last_active=active,
-            holder=1 if self._rarely() else None,
-            pinned_here=self._rarely(),
-            pinned_in_dsh=self._rarely(),
-            restored=self.now if self._rarely() else 0,
-            problems=(Problem("seq-gap", ""),) if self._rarely() else (),
+            holder=1 if draw(RARELY, label="held") else None,
+            pinned_here=draw(RARELY, label="pinned here"),
+            pinned_in_dsh=draw(RARELY, label="pinned in DSH"),
+            restored=self.now if draw(RARELY, label="restored") else 0,
+            problems=(Problem("seq-gap", ""),) if draw(RARELY, label="damaged") else (),
         )
 
     def guards(self, live, archived=None):
@@ -155,53 +178,64 @@ class World:
 
 
 @pytest.fixture
-def worlds(home):
-    home.session("main"), home.session("continuable", parent="main")
+def real(home):
+    home.session("main")
+    home.session("continuable", parent="main")
     home.session("one-shot", parent="main", mode="one-shot")
     unfinished = home.session("unfinished", parent="main", mode="one-shot", turns=0)
     unfinished.start_turn("Go")
     unfinished.flush()
-    snapshot = home.catalog().refresh()
-    models = sorted(snapshot.live.values(), key=lambda each: each.id)
-    return [World(seed, models, snapshot.home) for seed in range(400)]
+    return home.catalog().refresh()
 
 
-def test_a_plan_takes_all_that_is_due_and_nothing_that_is_protected(worlds):
-    for seed, world in enumerate(worlds):
-        plan, cap = rules.plan_prune(world.guards(world.sessions)), world.settings.max_sessions
-        taken = [subject.id for subject in plan.subjects]
-        left = {key: each for key, each in world.sessions.items() if key not in taken}
-        assert len(set(taken)) == len(taken), seed
-        for item in plan.items:
-            head = item.sessions[0]
-            assert world.may_go(head), seed
-            assert {each.id for each in item.sessions} == {each.id for each in world.under(head)}, seed
-            assert world.is_due(head) or len(world.sessions) > cap > 0, seed
-        free = [each for each in left.values() if world.may_go(each)]
-        assert not any(map(world.is_due, free)), seed
-        assert not (free and len(left) > cap > 0), seed
-        assert {skip.id for skip in plan.skipped} <= left.keys(), seed
+@for_any_home
+@given(data=st.data())
+def test_a_plan_takes_all_that_is_due_and_nothing_that_is_protected(real, data):
+    world = World(data.draw, real)
+    plan = rules.plan_prune(world.guards(world.sessions))
+    cap = world.settings.max_sessions
+    taken = [subject.id for subject in plan.subjects]
+    left = {key: each for key, each in world.sessions.items() if key not in taken}
+    assert len(set(taken)) == len(taken)
+    for item in plan.items:
+        head = item.sessions[0]
+        assert world.may_go(head)
+        assert {each.id for each in item.sessions} == {each.id for each in world.under(head)}
+        assert world.is_due(head) or len(world.sessions) > cap > 0
+    free = [each for each in left.values() if world.may_go(each)]
+    assert not any(map(world.is_due, free))
+    assert not (free and len(left) > cap > 0)
+    assert {skip.id for skip in plan.skipped} <= left.keys()
 
 
-def test_a_plan_does_not_depend_on_the_order_of_the_scan(worlds):
-    for seed, world in enumerate(worlds):
-        orders = (world.sessions, dict(reversed(world.sessions.items())))
-        first, second = ({each.id for each in rules.plan_prune(world.guards(live)).subjects} for live in orders)
-        assert first == second, seed
+@for_any_home
+@given(data=st.data())
+def test_a_plan_does_not_depend_on_the_order_of_the_scan(real, data):
+    world = World(data.draw, real)
+    shuffled = {key: world.sessions[key] for key in data.draw(st.permutations(list(world.sessions)))}
+    orders = (world.sessions, shuffled)
+    first, second = ({each.id for each in rules.plan_prune(world.guards(live)).subjects} for live in orders)
+    assert first == second
 
 
-def test_retention_takes_only_whole_expired_families_without_a_pin(worlds, tmp_path):
-    deleted = 0
-    for seed, world in enumerate(worlds):
+def test_retention_takes_only_whole_expired_families_without_a_pin(real, tmp_path):
+    deleted = []
+
+    @for_any_home
+    @given(data=st.data())
+    def holds(data):
+        world = World(data.draw, real)
+        live = {key: each for key, each in world.sessions.items() if data.draw(once_in(5), label=f"{key} is live")}
         archived = {
             key: replace(each, archived=Archived(tmp_path, each.last_active, ""))
             for key, each in world.sessions.items()
-            if world.random.random() < 0.8
+            if key not in live
         }
-        live = {key: each for key, each in world.sessions.items() if key not in archived}
         taken = {each.id for each in rules.plan_retention(world.guards(live, archived)).subjects}
-        deleted += len(taken)
+        deleted.extend(taken)
         for session in map(world.sessions.get, taken):
-            assert world.now - session.last_active >= 7 * DAY and not world.has_pin(session), seed
-            assert {each.id for each in world.under(session)} <= taken <= archived.keys(), seed
-    assert deleted > 100
+            assert world.now - session.last_active >= 7 * DAY and not world.has_pin(session)
+            assert {each.id for each in world.under(session)} <= taken <= archived.keys()
+
+    holds()
+    assert len(deleted) > 100
