@@ -4,26 +4,28 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
-from dsh_tui.catalog import data_dir
+from dsh_tui.catalog.data_dir import MANIFEST, Backup, DataDir, read
 from dsh_tui.errors import Failure
 from dsh_tui.files import children
 
+_UNKNOWN = Backup(id=None, action="unknown", time=0)
 
-class Kept(NamedTuple):
+
+class StoredBackup(NamedTuple):
     directory: Path
-    manifest: data_dir.Backup
+    manifest: Backup
 
 
-def read_backup(directory: Path) -> data_dir.Backup | None:
+def read_backup(directory: Path) -> Backup | None:
     try:
-        return data_dir.read(directory / data_dir.MANIFEST, data_dir.Backup)
+        return read(directory / MANIFEST, Backup)
     except Failure:
         return None
 
 
-def all_backups(kept: data_dir.DataDir) -> list[Kept]:
-    directories = sorted(Path(entry.path) for entry in children(kept.backups))
-    return [Kept(each, read_backup(each) or data_dir.Backup(None, "unknown", 0)) for each in directories]
+def all_backups(data_dir: DataDir) -> list[StoredBackup]:
+    directories = sorted(Path(entry.path) for entry in children(data_dir.backups))
+    return [StoredBackup(each, read_backup(each) or _UNKNOWN) for each in directories]
 
 
 def digest(path: Path | str) -> str:

@@ -3,15 +3,16 @@
 import msgspec
 
 from dsh_tui.catalog.data_dir import DataDir, Notes, Pins, Spent
-from dsh_tui.changes.dsh_records import Records, save
+from dsh_tui.changes.dsh_records import DshRecords, save
 from dsh_tui.changes.intent import Intent, Unit
 from dsh_tui.changes.journal import Journal
 from dsh_tui.changes.plan import MOVES_SESSIONS
 from dsh_tui.files import write_atomically
 
 
-def keep_books(data_dir: DataDir, records: Records, intent: Intent, done: list[Unit]) -> None:
-    ids, action = {subject.id for unit in done for subject in unit.subjects}, intent.action
+def keep_books(data_dir: DataDir, records: DshRecords, intent: Intent, done: list[Unit]) -> None:
+    ids = {subject.id for unit in done for subject in unit.subjects}
+    action = intent.action
     if not ids:
         return
     if action in ("pin", "unpin"):
@@ -32,9 +33,11 @@ def keep_books(data_dir: DataDir, records: Records, intent: Intent, done: list[U
 def _keep_spending(data_dir: DataDir, spent: list[Spent]) -> None:
     """Of several copies of a session, the one that spent most counts."""
     if spent:
-        ascending = sorted([*data_dir.read_spent(), *spent], key=lambda each: sum(t.total for _, t in each.spending))
-        kept = {(each.id, each.created): each for each in ascending}
-        write_atomically(data_dir.spent, b"".join(msgspec.json.encode(each) + b"\n" for each in kept.values()))
+        ascending = sorted(
+            [*data_dir.read_spent(), *spent], key=lambda each: sum(tokens.total for _, tokens in each.spending)
+        )
+        by_session = {(each.id, each.created): each for each in ascending}
+        write_atomically(data_dir.spent, b"".join(msgspec.json.encode(each) + b"\n" for each in by_session.values()))
 
 
 def _forget(data_dir: DataDir, ids: set[str]) -> None:

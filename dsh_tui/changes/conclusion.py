@@ -8,7 +8,7 @@ from dsh_tui.catalog.cache import forget_everywhere
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.changes import locks
 from dsh_tui.changes.bookkeeping import keep_books
-from dsh_tui.changes.dsh_records import Records
+from dsh_tui.changes.dsh_records import DshRecords
 from dsh_tui.changes.intent import Intent, Unit, read_intent, write_intent
 from dsh_tui.changes.journal import Entry, Journal, Result
 from dsh_tui.changes.moves import Mover
@@ -47,7 +47,7 @@ def _entry_of(intent: Intent, done: list[Unit], error: Text) -> Entry:
 class Concluder:
     """For the holder of the change lock."""
 
-    def __init__(self, catalog: Catalog, journal: Journal, records: Records) -> None:
+    def __init__(self, catalog: Catalog, journal: Journal, records: DshRecords) -> None:
         self._catalog = catalog
         self._data_dir = catalog.data_dir
         self._journal = journal

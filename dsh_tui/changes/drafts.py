@@ -22,16 +22,17 @@ def draft_path(scratch: Path | None, index: int, name: str) -> str | None:
 
 def write_log(lines: Iterable[bytes], target: str | None, like: str, compressed: bool) -> Written:
     """With no target, only measure. The file gets the times of `like`, since nothing happened in the session."""
-    rows = size = 0
+    rows = 0
+    size = 0
     checksum = hashlib.sha256()
 
-    def counted() -> Iterator[bytes]:
+    def counting() -> Iterator[bytes]:
         nonlocal rows
         for rows, line in enumerate(lines, 1):  # noqa: B007
             yield line
 
     with open_private(Path(target), "wb") if target else open(os.devnull, "wb") as file:
-        for part in encode_log(counted(), compressed):
+        for part in encode_log(counting(), compressed):
             file.write(part)
             checksum.update(part)
             size += len(part)

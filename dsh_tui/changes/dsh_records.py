@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from dsh_tui.catalog import data_dir
+from dsh_tui.catalog.data_dir import DataDir, Versioned, read
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.changes.file_operations import row_name
 from dsh_tui.changes.intent import Edits
@@ -18,7 +18,7 @@ from dsh_tui.messages import msg
 from dsh_tui.workers import run_in_process
 
 
-def save(path: Path, document: data_dir.Versioned) -> None:
+def save(path: Path, document: Versioned) -> None:
     write_atomically(path, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
 
 
@@ -32,12 +32,14 @@ def _edit_shared_cache(job: tuple[Home, Edits, dict[str, Path]]) -> None:
     cache = storages.SharedCache(home)
     for session_id, path in returning.items():
         with contextlib.suppress(codec.Malformed):  # a half-written row would stop DSH from starting
-            codec.fields(row := path.read_bytes())
+            row = path.read_bytes()
+            codec.fields(row)
             cache.records.setdefault(session_id, msgspec.Raw(row))
     for session_id in cache.records.keys() & set(edits.defuse):
         cache.records[session_id] = msgspec.Raw(storages.defused(bytes(cache.records[session_id])))
     for session_id, name in edits.prune.items():
-        record, saved = cache.records.pop(session_id, None), home.root / (name or "")
+        record = cache.records.pop(session_id, None)
+        saved = home.root / (name or "")
         if record is not None and name and saved.parent.parent.is_dir():
             make_directory(saved.parent)
             with open_private(saved, "wb") as file:
@@ -49,14 +51,15 @@ class EditsFailed(Failure):
     """They stay pending, and hold up nothing else."""
 
 
-class Records:
+class DshRecords:
     """Only the holder of the change lock writes them."""
 
-    def __init__(self, home: Home, kept: data_dir.DataDir) -> None:
-        self._home, self._data_dir = home, kept
+    def __init__(self, home: Home, data_dir: DataDir) -> None:
+        self._home = home
+        self._data_dir = data_dir
 
     def _pending(self) -> Edits:
-        return data_dir.read(self._data_dir.pending, Edits) or Edits()
+        return read(self._data_dir.pending, Edits) or Edits()
 
     def _returning(self) -> list[Path]:
         return [Path(entry.path) for entry in children(self._data_dir.returning) if entry.name.endswith(".json")]
@@ -120,7 +123,8 @@ class Records:
             ) from error
 
     def _edit(self, snapshot: Snapshot) -> int:
-        edits, live = self._pending(), snapshot.families.by_id
+        edits = self._pending()
+        live = snapshot.families.by_id
         edits.prune = {key: value for key, value in edits.prune.items() if key not in live}  # moved back by hand
         ids = {row_name(each): each for each in live}
         files = self._returning()

@@ -14,7 +14,7 @@ from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.changes import locks
 from dsh_tui.changes.conclusion import Concluder
-from dsh_tui.changes.dsh_records import Records
+from dsh_tui.changes.dsh_records import DshRecords
 from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.journal import Entry, Journal
 from dsh_tui.changes.plan import IRREVERSIBLE, Outcome, Plan, rehearse
@@ -34,7 +34,7 @@ class Executor:
         self.settings = settings
         self.data_dir = catalog.data_dir
         self.journal = Journal(self.data_dir)
-        self.records = Records(catalog.home, self.data_dir)
+        self.records = DshRecords(catalog.home, self.data_dir)
         self._concluder = Concluder(catalog, self.journal, self.records)
 
     def guards(self, snapshot: Snapshot | None = None) -> Guards:

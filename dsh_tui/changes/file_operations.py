@@ -12,7 +12,7 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.changes.backups import all_backups
 from dsh_tui.changes.intent import Edits, Intent, Move, Unit
-from dsh_tui.changes.plan import FileReplacement, PlanItem
+from dsh_tui.changes.plan import MOVES_SESSIONS, FileReplacement, PlanItem
 from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import encode_id
 from dsh_tui.errors import Failure
@@ -26,7 +26,7 @@ def row_name(session_id: str) -> str:
     return f"{encode_id(session_id)[:240]}.json"
 
 
-class Steps:
+class UnitBuilder:
     def __init__(
         self,
         snapshot: Snapshot,
@@ -35,10 +35,16 @@ class Steps:
         shared_rows: set[str],
         places: dict[str, storages.Place],
     ) -> None:
-        self._data_dir, self._snapshot, self._home = data_dir, snapshot, snapshot.home
+        self._data_dir = data_dir
+        self._snapshot = snapshot
+        self._home = snapshot.home
         self._spill_files: dict[str, list[Path]] = {}
-        self._action, self._now, self._trigger, self._batch = intent.action, intent.time, intent.trigger, intent.batch
-        self._shared_rows, self._places = shared_rows, places
+        self._action = intent.action
+        self._now = intent.time
+        self._trigger = intent.trigger
+        self._batch = intent.batch
+        self._shared_rows = shared_rows
+        self._places = places
         self._claimed: set[Path] = set()
         self._discarded = 0
 
@@ -47,26 +53,30 @@ class Steps:
             self._spill_files = spill_files(self._snapshot, [each for item in items for each in item.sessions])
         return [self._unit(item) for item in items]
 
-    def unit_without_backup(self, item: PlanItem, rework: FileReplacement) -> Unit:
+    def unit_without_backup(self, item: PlanItem, replacement: FileReplacement) -> Unit:
         """What a backup would have kept goes to the trash."""
         unit = Unit(item.subjects)
-        self._secure(unit, rework, item.sessions[0])
-        unit.moves = [self._move(each, self._trash()) for each in rework.aside]
-        if rework.log and rework.replacement:
-            unit.moves.append(self._move(rework.replacement, rework.log, self._trash()))
+        self._secure(unit, replacement, item.sessions[0])
+        unit.moves = [self._move(each, self._trash()) for each in replacement.aside]
+        if replacement.log and replacement.new_log:
+            unit.moves.append(self._move(replacement.new_log, replacement.log, keep=self._trash()))
         return unit
 
     def _unit(self, item: PlanItem) -> Unit:
-        action = self._action
         unit = Unit([msgspec.structs.replace(subject) for subject in item.subjects])
-        if action in ("archive", "restore", "delete"):
+        if self._action in MOVES_SESSIONS:
             unit.locks = [self._name(each.key) for each in item.sessions]
             unit.unchanged = {self._name(each.files.log): each.files.stamp for each in item.sessions}
-            {"archive": self._archive, "restore": self._restore, "delete": self._delete}[action](unit, item.sessions)
-        elif action == "drop-records":
+        if self._action == "archive":
+            self._archive(unit, item.sessions)
+        elif self._action == "restore":
+            self._restore(unit, item.sessions)
+        elif self._action == "delete":
+            self._delete(unit, item.sessions)
+        elif self._action == "drop-records":
             self._drop_records(unit)
-        elif item.rework:
-            self._rework(unit, item.rework, item.sessions[0] if item.sessions else None)
+        elif item.replacement:
+            self._replace_files(unit, item.replacement, item.sessions[0] if item.sessions else None)
         return unit
 
     def _name(self, path: Path | str) -> str:
@@ -77,7 +87,8 @@ class Steps:
 
     def _new_directory(self, parent: Path, name: str, unit: Unit, manifest: Versioned | None = None) -> Path:
         stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(self._now // 1000))
-        path, copy = parent / f"{stamp}-{encode_id(name)[:200]}", 1
+        path = parent / f"{stamp}-{encode_id(name)[:200]}"
+        copy = 1
         while path in self._claimed or path.exists():
             copy += 1
             path = parent / f"{stamp}.{copy}-{encode_id(name)[:200]}"
@@ -97,7 +108,7 @@ class Steps:
         return self._data_dir.work / self._batch / str(self._discarded)
 
     @cached_property
-    def _records(self) -> dict[str, list[Path]]:
+    def _record_files(self) -> dict[str, list[Path]]:
         return storages.record_files(self._home.storages)
 
     @cached_property
@@ -128,7 +139,7 @@ class Steps:
         unit.edits = Edits()
         for session in reversed(sessions):  # children first, so that no moment shows an orphan
             unit.moves.append(self._move(session.key, entry.joinpath("sessions", *Path(session.key).parts[-2:])))
-            for record in self._records.get(session.id, ()):
+            for record in self._record_files.get(session.id, ()):
                 unit.carry.append(self._move(record, entry / "storages" / storages.RECORDS / record.name))
             row = row_name(session.id)
             if session.id in self._shared_rows:
@@ -136,7 +147,7 @@ class Steps:
             if row in self._returning:
                 unit.carry.append(self._move(self._data_dir.returning / row, entry / SAVED_ROWS / row))
 
-    def _shelved_records(self, session: Session) -> tuple[list[Path], Path | None]:
+    def _archived_records(self, session: Session) -> tuple[list[Path], Path | None]:
         entry = session.archived.entry if session.archived else None
         if entry is None:
             return [], None
@@ -146,7 +157,7 @@ class Steps:
         unit.edits = Edits()
         for session in sessions:
             unit.moves.append(self._move(session.key, self._home.sessions.joinpath(*Path(session.key).parts[-2:])))
-            records, row = self._shelved_records(session)
+            records, row = self._archived_records(session)
             unit.carry += [self._move(each, self._home.storages / storages.RECORDS / each.name) for each in records]
             if row:
                 unit.carry.append(self._move(row, self._data_dir.returning / row.name))
@@ -160,15 +171,14 @@ class Steps:
             subject.title = ""
         for session in reversed(sessions):
             unit.moves.append(self._move(session.key, self._trash()))
-            records, row = self._shelved_records(session)
-            remains = [*self._records.get(session.id, ()), *records, *self._backups.get(session.id, ())]
+            records, row = self._archived_records(session)
+            remains = [*self._record_files.get(session.id, ()), *records, *self._backups.get(session.id, ())]
             unit.remove += map(self._name, [*remains, self._data_dir.returning / row_name(session.id)])
             if row:
                 unit.remove.append(self._name(row))
                 unit.tidy.append(self._name(row.parent.parent))
-            if spending := [
-                (bucket, tokens) for bucket, tokens in session.summary.spending.own.items() if tokens.requests
-            ]:
+            spending = [(bucket, tokens) for bucket, tokens in session.summary.spending.own.items() if tokens.requests]
+            if spending:
                 unit.spent.append(Spent(session.id, session.header.created, session.header.cwd, spending))
             if session.id in self._shared_rows:
                 unit.edits.prune[session.id] = None
@@ -179,11 +189,12 @@ class Steps:
                 unit.edits.forget.append(session.id)
 
     def _drop_records(self, unit: Unit) -> None:
-        unit.edits, manifest = Edits(), Backup(None, "drop-records", self._now)
+        unit.edits = Edits()
+        manifest = Backup(id=None, action="drop-records", time=self._now)
         directory = self._new_directory(self._data_dir.backups, "cache-records", unit)
         for subject in unit.subjects:
             unit.carry += [
-                self._move(each, directory / f"{each.name}.orig") for each in self._records.get(subject.id, ())
+                self._move(each, directory / f"{each.name}.orig") for each in self._record_files.get(subject.id, ())
             ]
             if subject.id in self._shared_rows:
                 row = row_name(subject.id)
@@ -192,39 +203,48 @@ class Steps:
         manifest.moved += [(move.source, move.target) for move in unit.carry]
         self._describe(unit, directory, manifest)
 
-    def _secure(self, unit: Unit, rework: FileReplacement, session: Session | None) -> None:
-        if rework.directory:
-            unit.locks = [self._name(rework.directory)]
-        if rework.log and rework.stamp:
-            unit.unchanged = {self._name(rework.log): rework.stamp}
-        if rework.renumbered and session:
-            records, row = self._shelved_records(session)
-            stale = [*self._records.get(session.id, ()), *records, row, self._data_dir.returning / row_name(session.id)]
+    def _secure(self, unit: Unit, replacement: FileReplacement, session: Session | None) -> None:
+        if replacement.directory:
+            unit.locks = [self._name(replacement.directory)]
+        if replacement.log and replacement.stamp:
+            unit.unchanged = {self._name(replacement.log): replacement.stamp}
+        if replacement.renumbered and session:
+            records, row = self._archived_records(session)
+            stale = [
+                *self._record_files.get(session.id, ()),
+                *records,
+                row,
+                self._data_dir.returning / row_name(session.id),
+            ]
             unit.defuse = [self._name(each) for each in stale if each]
 
-    def _rework(self, unit: Unit, rework: FileReplacement, session: Session | None) -> None:
-        self._secure(unit, rework, session)
-        unit.moves = [self._move(source, target) for source, target in rework.moves]
-        if rework.backup:
-            self._use_up_backup(unit, rework, *rework.backup)
+    def _replace_files(self, unit: Unit, replacement: FileReplacement, session: Session | None) -> None:
+        self._secure(unit, replacement, session)
+        unit.moves = [self._move(source, target) for source, target in replacement.moves]
+        if replacement.backup:
+            self._use_up_backup(unit, replacement, *replacement.backup)
         else:
-            self._make_backup(unit, rework, session.id if session else unit.subjects[0].facts.get("session"))
+            self._make_backup(unit, replacement, session.id if session else unit.subjects[0].facts.get("session"))
 
-    def _use_up_backup(self, unit: Unit, rework: FileReplacement, directory: str, manifest: Backup) -> None:
+    def _use_up_backup(self, unit: Unit, replacement: FileReplacement, directory: str, manifest: Backup) -> None:
         """For a purge, or an undo."""
         unit.remove = [self._name(directory)]
         if manifest.action == "drop-records":
-            unit.carry, unit.moves = unit.moves, []
-        if rework.log and rework.replacement:
-            unit.moves.append(self._move(rework.replacement, rework.log, self._trash()))
+            unit.carry = unit.moves
+            unit.moves = []
+        if replacement.log and replacement.new_log:
+            unit.moves.append(self._move(replacement.new_log, replacement.log, keep=self._trash()))
 
-    def _make_backup(self, unit: Unit, rework: FileReplacement, owner: str | None) -> None:
+    def _make_backup(self, unit: Unit, replacement: FileReplacement, owner: str | None) -> None:
         directory = self._new_directory(self._data_dir.backups, owner or "stray", unit)
-        unit.moves += [self._move(each, directory / f"{os.path.basename(each)[:240]}.orig") for each in rework.aside]
-        manifest = Backup(owner, self._action, self._now, rework.directory and self._name(rework.directory))
-        manifest.moved, manifest.renumbered = [(move.source, move.target) for move in unit.moves], rework.renumbered
-        manifest.result = rework.result
-        if rework.log and rework.replacement:
-            manifest.log = os.path.basename(rework.log)
-            unit.moves.append(self._move(rework.replacement, rework.log, directory / f"{manifest.log}.orig"))
+        unit.moves += [
+            self._move(each, directory / f"{os.path.basename(each)[:240]}.orig") for each in replacement.aside
+        ]
+        manifest = Backup(owner, self._action, self._now, replacement.directory and self._name(replacement.directory))
+        manifest.moved = [(move.source, move.target) for move in unit.moves]
+        manifest.renumbered = replacement.renumbered
+        manifest.result = replacement.result
+        if replacement.log and replacement.new_log:
+            manifest.log = os.path.basename(replacement.log)
+            unit.moves.append(self._move(replacement.new_log, replacement.log, keep=directory / f"{manifest.log}.orig"))
         self._describe(unit, directory, manifest)

@@ -35,7 +35,9 @@ class Guards:
     """Each check gives its obstacle, or None. Their reasons hold no text of a session: they go to the journal."""
 
     def __init__(self, snapshot: Snapshot, settings: Settings, now: int) -> None:
-        self.snapshot, self.settings, self.now = snapshot, settings, now
+        self.snapshot = snapshot
+        self.settings = settings
+        self.now = now
         self.lockless = next((process for process in snapshot.processes if process.lockless), None)
         self._own_data = DataDir(snapshot.home).root
         self._is_afar: dict[str, bool] = {}  # by project directory
@@ -244,7 +246,7 @@ class Guards:
             or self.on_another_disk(session.key)
         )
 
-    def against_rework(self, directory: str) -> Obstacle | None:
+    def against_rewrite_in(self, directory: str) -> Obstacle | None:
         """The same for a directory whose log may be too broken to be listed."""
         if session := self.snapshot.get(directory):
             return self.against_rewrite(session)

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from dsh_tui import units
-from dsh_tui.catalog import data_dir
+from dsh_tui.catalog.data_dir import DataDir, Versioned, content_of, parse
 from dsh_tui.changes.plan import BY_HAND, NOT_UNDOABLE, Skip, Subject
 from dsh_tui.changes.stored_text import TextReader, TextWriter
 from dsh_tui.errors import Failure
@@ -16,7 +16,7 @@ from dsh_tui.messages import Text, msg
 type Result = Literal["done", "refused", "error", "dry-run"]
 
 
-class Entry(data_dir.Versioned):
+class Entry(Versioned):
     action: str
     trigger: str
     result: Result
@@ -74,16 +74,16 @@ def _with_messages(entry: Entry, line: bytes) -> Entry:
 class Journal:
     """Only the holder of the change lock writes it."""
 
-    def __init__(self, kept: data_dir.DataDir) -> None:
-        self._path = kept.journal
+    def __init__(self, data_dir: DataDir) -> None:
+        self._path = data_dir.journal
 
     def _lines(self) -> list[tuple[bytes, Entry | None]]:
         """A line that a crash cut short, or that a newer release wrote, is passed over and kept."""
         lines: list[tuple[bytes, Entry | None]] = []
-        for line in (data_dir.content_of(self._path) or b"").split(b"\n"):
+        for line in (content_of(self._path) or b"").split(b"\n"):
             entry = None
             with contextlib.suppress(Failure):
-                entry = data_dir.parse(self._path, line, Entry)
+                entry = parse(self._path, line, Entry)
             lines.append((line, entry))
         return lines
 
@@ -96,7 +96,8 @@ class Journal:
         entries = [each for _, each in lines if each]
         if entries and entry.batch and entries[-1].batch == entry.batch:
             return entries[-1].number
-        entry.number, entry.time = max((each.number for each in entries), default=0) + 1, units.now()
+        entry.number = max((each.number for each in entries), default=0) + 1
+        entry.time = units.now()
         unterminated, _ = lines[-1]
         separator = b"\n" if unterminated else b""
         write_synced(self._path, separator + _line_of(entry) + b"\n", "ab")
@@ -104,7 +105,8 @@ class Journal:
 
     def scrub(self, session_ids: set[str]) -> None:
         """Take out the titles of deleted sessions, and any torn line that names one."""
-        before, after = self._lines(), []
+        before = self._lines()
+        after = []
         for line, entry in before:
             named: list[Subject | Skip] = [*entry.done, *entry.skipped] if entry else []
             titled = [each for each in named if each.id in session_ids and each.title]

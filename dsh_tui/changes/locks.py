@@ -84,7 +84,8 @@ def scratch(data_dir: DataDir, dry_run: bool = False, waiting: Progress = no_pro
         return
     with contextlib.ExitStack() as stack:
         with changing(data_dir, waiting):
-            make_directory(directory := data_dir.work / os.urandom(8).hex())
+            directory = data_dir.work / os.urandom(8).hex()
+            make_directory(directory)
             stack.enter_context(holding(directory / "owner.lock"))
         try:
             yield directory
@@ -127,6 +128,6 @@ def clear_work(data_dir: DataDir) -> None:
     for entry in children(data_dir.work):
         with contextlib.suppress(FileNotFoundError):  # its owner may be clearing it too
             owner = Path(entry.path, "owner.lock")
-            with holding(owner) if owner.exists() else contextlib.nullcontext(True) as abandoned:
+            with holding(owner) if owner.exists() else contextlib.nullcontext(enter_result=True) as abandoned:
                 if abandoned:
                     remove(Path(entry.path))

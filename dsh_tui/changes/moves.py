@@ -72,7 +72,8 @@ class Mover:
         return all(map(self._is_done, unit.moves))
 
     def _move(self, move: Move) -> None:
-        source, target = self._root / move.source, self._root / move.target
+        source = self._root / move.source
+        target = self._root / move.target
         if move.keep is None:
             _rename(source, target)
             return
@@ -130,7 +131,8 @@ class Mover:
 
     def take_back(self, unit: Unit) -> None:
         for move in reversed(unit.moves):
-            source, target = self._root / move.source, self._root / move.target
+            source = self._root / move.source
+            target = self._root / move.target
             if move.keep is None:
                 if self._is_done(move):
                     _rename(target, source)
@@ -145,7 +147,7 @@ class Mover:
                 manifest.unlink()
                 manifest.parent.rmdir()
 
-    def settle(self, unit: Unit, forward: bool) -> None:
+    def settle(self, unit: Unit, *, forward: bool) -> None:
         """Mend a unit that was cut short, always towards DSH's store: DSH may have loaded what is there."""
         if forward and any(map(self._is_done, unit.moves)):
             for move in unit.moves:

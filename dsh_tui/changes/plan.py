@@ -74,14 +74,14 @@ class Obstacle(Exception):
         return Skip(about.id, self.reason, about.title, refused=refused, code=self.code)
 
 
-class FileReplacement(Struct):
+class FileReplacement(Struct, kw_only=True):
     """Files to replace or move aside, for a vacuum, a repair, or the undoing of one. Paths are absolute."""
 
-    directory: str | None
+    directory: str | None = None  # the session's, to be locked
     log: str | None = None
     stamp: tuple[int, int, int] | None = None
-    replacement: str | None = None
-    result: str | None = None  # the SHA-256 of the replacement
+    new_log: str | None = None
+    result: str | None = None  # the SHA-256 of the new log
     renumbered: bool = False
     aside: list[str] = []  # to the backups
     moves: list[tuple[str, str]] = []
@@ -94,7 +94,7 @@ class PlanItem(Struct):
     subjects: list[Subject]
     sessions: list[Session] = []  # parents first
     warning: Text = ""
-    rework: FileReplacement | None = None
+    replacement: FileReplacement | None = None
 
     @property
     def bytes(self) -> int:
@@ -123,8 +123,8 @@ class Plan(Struct):
     def subjects(self) -> list[Subject]:
         return [subject for item in self.items for subject in item.subjects]
 
-    def skip(self, session: Session, reason: Text, refused: bool = False) -> None:
-        self.skipped.append(Skip(session.id, reason, session.title, refused))
+    def skip(self, session: Session, reason: Text, *, refused: bool = False) -> None:
+        self.skipped.append(Skip(session.id, reason, session.title, refused=refused))
 
 
 def item_of(sessions: list[Session], reason: Text, rule: str = "", warning: Text = "") -> PlanItem:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from dsh_tui import units
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.changes.dsh_records import EditsFailed, Records, shared_rows
-from dsh_tui.changes.file_operations import Steps
+from dsh_tui.changes.dsh_records import DshRecords, EditsFailed, shared_rows
+from dsh_tui.changes.file_operations import UnitBuilder
 from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.intent import Edits, Intent
 from dsh_tui.changes.plan import Plan, PlanItem, Skip
@@ -23,7 +23,7 @@ _TAKES_ROWS = ("archive", "delete", "drop-records")
 class Prepared(NamedTuple):
     intent: Intent  # with no units yet
     items: list[PlanItem]  # those that nothing stands against now
-    builder: Steps
+    builder: UnitBuilder
 
 
 def require_records(settings: SettingsFile, snapshot: Snapshot) -> None:
@@ -32,7 +32,7 @@ def require_records(settings: SettingsFile, snapshot: Snapshot) -> None:
         raise Refused(msg("nothing is cleaned up while {trouble}", trouble=trouble))
 
 
-def prepare(plan: Plan, trigger: str, catalog: Catalog, settings: SettingsFile, records: Records) -> Prepared:
+def prepare(plan: Plan, trigger: str, catalog: Catalog, settings: SettingsFile, records: DshRecords) -> Prepared:
     settings.reload()
     snapshot = catalog.refresh()
     if plan.action in NEEDS_RECORDS:
@@ -60,7 +60,9 @@ def prepare(plan: Plan, trigger: str, catalog: Catalog, settings: SettingsFile, 
         else:
             items.append(item)
 
-    renumbered = {item.sessions[0].id for item in items if item.sessions and item.rework and item.rework.renumbered}
+    renumbered = {
+        item.sessions[0].id for item in items if item.sessions and item.replacement and item.replacement.renumbered
+    }
     touches_rows = items and (renumbered or plan.action in _TAKES_ROWS)
     rows = set(shared_rows(snapshot.home)) if touches_rows else set()
     stale = renumbered & rows
@@ -68,10 +70,10 @@ def prepare(plan: Plan, trigger: str, catalog: Catalog, settings: SettingsFile, 
         reason = msg("the disk has no room to bring DSH's cache up to date; try again once it has")
         intent.skipped += [Skip(each, reason, refused=True) for each in sorted(stale)]
         items = [item for item in items if item.sessions[0].id not in stale]
-    return Prepared(intent, items, Steps(snapshot, catalog.data_dir, intent, rows, records.places(snapshot)))
+    return Prepared(intent, items, UnitBuilder(snapshot, catalog.data_dir, intent, rows, records.places(snapshot)))
 
 
-def _defuse(plan: Plan, records: Records, snapshot: Snapshot, session_ids: set[str]) -> bool:
+def _defuse(plan: Plan, records: DshRecords, snapshot: Snapshot, session_ids: set[str]) -> bool:
     """Before any log is replaced, or a crash would leave DSH wrong totals. Says whether there was room for it."""
     try:
         records.queue([Edits(defuse=sorted(session_ids))])

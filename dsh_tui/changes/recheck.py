@@ -19,10 +19,15 @@ def obstacle_to(plan: Plan, item: PlanItem, guards: Guards) -> Obstacle | None:
         return guards.against_dropping_records()
     if plan.action == "restore":
         return guards.against_restore(sessions)
-    if plan.action == "vacuum" and item.rework and item.rework.aside and (older := guards.older_dsh(sessions[0])):
+    if (
+        plan.action == "vacuum"
+        and item.replacement
+        and item.replacement.aside
+        and (older := guards.older_dsh(sessions[0]))
+    ):
         return Obstacle(msg("{dsh} needs its older generation", dsh=older))
-    if item.rework and item.rework.directory:
-        return guards.against_rework(item.rework.directory)
+    if item.replacement and item.replacement.directory:
+        return guards.against_rewrite_in(item.replacement.directory)
     return None
 
 

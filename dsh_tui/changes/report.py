@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.changes.conclusion import Conclusion
-from dsh_tui.changes.dsh_records import EditsFailed, Records
+from dsh_tui.changes.dsh_records import DshRecords, EditsFailed
 from dsh_tui.changes.plan import MOVES_SESSIONS, Outcome, Plan, rehearse
 from dsh_tui.changes.web_tabs import Tabs, is_shown
 from dsh_tui.errors import describe
@@ -31,7 +31,7 @@ def _records_wait(sessions: int) -> Message:
 
 
 def report(
-    plan: Plan, conclusion: Conclusion, tabs: Tabs, catalog: Catalog, settings: Settings, records: Records
+    plan: Plan, conclusion: Conclusion, tabs: Tabs, catalog: Catalog, settings: Settings, records: DshRecords
 ) -> Outcome:
     snapshot = catalog.refresh()  # which also drops deleted sessions from our cache
     if back := records.to_unhide(snapshot):

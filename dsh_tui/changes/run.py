@@ -7,8 +7,8 @@ from dsh_tui import units
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.changes import locks
 from dsh_tui.changes.conclusion import Concluder, Conclusion
-from dsh_tui.changes.dsh_records import Records
-from dsh_tui.changes.file_operations import Steps
+from dsh_tui.changes.dsh_records import DshRecords
+from dsh_tui.changes.file_operations import UnitBuilder
 from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.intent import Intent, Unit, write_intent
 from dsh_tui.changes.moves import Mover
@@ -37,7 +37,7 @@ class Run:
         *,
         catalog: Catalog,
         settings: SettingsFile,
-        records: Records,
+        records: DshRecords,
         concluder: Concluder,
     ) -> None:
         self._plan = plan
@@ -105,7 +105,7 @@ class Run:
             conclusion = self._concluder.conclude_without_backup(intent, cause)
         return self._report(conclusion, Tabs(url=""))
 
-    def _replace_log(self, item: PlanItem, builder: Steps) -> Unit:
+    def _replace_log(self, item: PlanItem, builder: UnitBuilder) -> Unit:
         assert self._plan.draft_in_turn
         try:
             make_directory(self._data_dir.work)

@@ -23,7 +23,8 @@ def _named_by(sessions: list[Session]) -> list[set[Path]]:
 
 def spill_files(snapshot: Snapshot, going: list[Session]) -> dict[str, list[Path]]:
     """By session key. A file stays while a session that remains refers to it, as a fork does to its source's."""
-    owner, own = snapshot.home.root.stat().st_uid, spill.files_of(each.id for each in going)
+    owner = snapshot.home.root.stat().st_uid
+    own = spill.files_of(each.id for each in going)
     last_to_name = {
         path.parent.resolve() / path.name: session.key
         for session, named in zip(going, _named_by(going), strict=True)
@@ -32,7 +33,8 @@ def spill_files(snapshot: Snapshot, going: list[Session]) -> dict[str, list[Path
     }
     if not last_to_name:
         return {}
-    keys, projects = {each.key for each in going}, {each.header.cwd for each in going}
+    keys = {each.key for each in going}
+    projects = {each.header.cwd for each in going}
     oldest = min(path.stat().st_mtime_ns for path in last_to_name) // 1_000_000 - _CLOCK_SLACK
     others = [each for each in snapshot.all if each.key not in keys]
     could_refer = [each for each in others if each.header.cwd in projects or each.written >= oldest]

@@ -74,7 +74,8 @@ def _note_unreadable(snapshot: Snapshot, plan: Plan) -> None:
 
 def plan_archive(guards: Guards, chosen: list[Session], named: bool = True) -> Plan:
     """What the user did not name one by one is passed over, where it would otherwise be refused or warned of."""
-    plan, snapshot = Plan("archive"), guards.snapshot
+    plan = Plan("archive")
+    snapshot = guards.snapshot
     for session in chosen:
         if session.archived:
             plan.skip(session, msg("already archived"))
@@ -110,7 +111,8 @@ def left_behind(snapshot: Snapshot, plan: Plan) -> list[Session]:
 
 
 def plan_restore(guards: Guards, named: list[Session], all_subagents: bool = False) -> Plan:
-    plan, entries = Plan("restore"), set(map(_entry, named))
+    plan = Plan("restore")
+    entries = set(map(_entry, named))
     # An id can be used again. Of namesakes the last one counts, which is the one that left with a named session.
     families = Families(sorted(guards.snapshot.archived.values(), key=lambda each: _entry(each) in entries))
     for session in named:
@@ -130,7 +132,8 @@ def plan_restore(guards: Guards, named: list[Session], all_subagents: bool = Fal
 
 
 def plan_delete(guards: Guards, chosen: list[Session], named: bool = True, only_archived: bool = False) -> Plan:
-    plan, everything = Plan("delete"), guards.everything
+    plan = Plan("delete")
+    everything = guards.everything
     copies: dict[str, list[Session]] = {}
     for each in everything.all:
         copies.setdefault(each.id, []).append(each)

@@ -37,15 +37,18 @@ def _adds_to(plan: Plan, earlier: Plan) -> bool:
 def forecast(snapshot: Snapshot, before: Settings | None, after: Settings, now: int) -> Forecast:
     """`before` is None if a fault in the file had paused cleanup."""
     guards = Guards(snapshot, after, now)
-    archive, delete = rules.plan_prune(guards), rules.plan_retention(guards)
+    archive = rules.plan_prune(guards)
+    delete = rules.plan_retention(guards)
     if before and cleans(before):
         earlier = Guards(snapshot, before, now)
         deletes_more = _adds_to(delete, rules.plan_retention(earlier))
-        retention, was = after.archive_retention, before.archive_retention
+        retention = after.archive_retention
+        was = before.archive_retention
         expires_sooner = retention is not None and (was is None or retention < was)
         cleans_more = expires_sooner or deletes_more or _adds_to(archive, rules.plan_prune(earlier))
     else:
-        cleans_more, deletes_more = True, bool(delete.items)
+        cleans_more = True
+        deletes_more = bool(delete.items)
     return Forecast(
         settings=after,
         archive=archive,

@@ -27,19 +27,20 @@ def active_at(tree: list[Session]) -> int:
 
 class _Planner:
     def __init__(self, guards: Guards) -> None:
-        self._guards, self._families = guards, guards.snapshot.families
+        self._guards = guards
+        self._families = guards.snapshot.families
         self.trees = {each.key: self._families.tree(each) for each in self._families.all}
         self.oldest_first = sorted(self._families.all, key=lambda each: (active_at(self.trees[each.key]), each.key))
         self.taken: set[str] = set()
         self._items: dict[str, PlanItem] = {}
-        self._kept: dict[str, tuple[Session, Obstacle]] = {}
+        self._staying: dict[str, tuple[Session, Obstacle]] = {}
 
     def take(self, head: Session, rule: str, reason: Text) -> None:
-        if head.key in self.taken or head.key in self._kept:
+        if head.key in self.taken or head.key in self._staying:
             return
         tree = self.trees[head.key]
         if obstacle := self._guards.against_rule(tree):
-            self._kept[head.key] = head, obstacle
+            self._staying[head.key] = head, obstacle
             return
         for member in tree:  # subagents that were to go alone now go with their parent
             self._items.pop(member.key, None)
@@ -48,7 +49,7 @@ class _Planner:
 
     def plan(self) -> Plan:
         plan = Plan("archive", list(self._items.values()), by_rule=True)
-        for session, obstacle in self._kept.values():
+        for session, obstacle in self._staying.values():
             if session.key not in self.taken:
                 plan.skipped.append(obstacle.skip(session))
         return plan
@@ -64,7 +65,8 @@ def _idle_rule(session: Session, settings: Settings) -> tuple[str, int | None]:
 
 
 def plan_prune(guards: Guards) -> Plan:
-    settings, planner = guards.settings, _Planner(guards)
+    settings = guards.settings
+    planner = _Planner(guards)
     for session in planner.oldest_first:
         rule, limit = _idle_rule(session, settings)
         idle = guards.now - active_at(planner.trees[session.key])
@@ -82,7 +84,8 @@ def plan_prune(guards: Guards) -> Plan:
 
 
 def plan_group(guards: Guards, group: str) -> Plan:
-    planner, families = _Planner(guards), guards.snapshot.families
+    planner = _Planner(guards)
+    families = guards.snapshot.families
     candidates = planner.oldest_first
     if group == "largest":
         roots = (each for each in candidates if families.parent(each) is None)
@@ -103,7 +106,8 @@ def plan_group(guards: Guards, group: str) -> Plan:
 
 def plan_retention(guards: Guards) -> Plan:
     """Only our own archive expires; the pruner plugin's is its own business."""
-    plan, retention = Plan("delete", by_rule=True), guards.settings.archive_retention
+    plan = Plan("delete", by_rule=True)
+    retention = guards.settings.archive_retention
     if retention is None:
         return plan
     families = guards.snapshot.archived_families
@@ -128,7 +132,8 @@ def plan_retention(guards: Guards) -> Plan:
 
 def next_due(guards: Guards) -> float:
     """The earliest moment at which time alone can change a plan."""
-    settings, snapshot = guards.settings, guards.snapshot
+    settings = guards.settings
+    snapshot = guards.snapshot
     limits = [limit for limit in (settings.one_shot_idle, settings.subagent_idle, settings.main_idle) if limit]
     moments = [each.written + settings.live_window for each in snapshot.live.values()]
     moments += [active_at([each]) + limit for each in snapshot.live.values() for limit in limits]

@@ -55,7 +55,9 @@ def _without_session(guards: Guards) -> dict[str, int]:
 
 
 def plan_drop_records(guards: Guards) -> Plan:
-    home, plan, sizes = guards.snapshot.home, Plan("drop-records"), _without_session(guards)
+    home = guards.snapshot.home
+    plan = Plan("drop-records")
+    sizes = _without_session(guards)
     if obstacle := guards.against_dropping_records():
         plan.skipped = [Skip(each, obstacle.reason) for each in sizes]
         return plan

@@ -4,6 +4,7 @@ import os
 
 from dsh_tui.catalog.data_dir import DataDir
 from dsh_tui.catalog.session import Session
+from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.changes.backups import digest, read_backup
 from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.journal import Entry, last_change, undone
@@ -50,28 +51,33 @@ def _place(session: Session) -> str | None:
 
 
 def plan_undo(guards: Guards, data_dir: DataDir, entry: Entry) -> Plan:
-    snapshot = guards.snapshot
     if entry.action in ("vacuum", "repair", "drop-records"):
         plan = _plan_revert(guards, data_dir, entry)
     else:
-        live, archived = snapshot.families.by_id, snapshot.archived_families.by_id
-        first, second = (archived, live) if entry.action == "archive" else (live, archived)
-        shelves = {(each.id, _place(each)): each for each in snapshot.archived.values()}  # an id can be used again
-        found = {
-            each.id: shelves.get((each.id, each.place)) or first.get(each.id) or second.get(each.id)
-            for each in entry.done
-        }
-        sessions = [session for session in found.values() if session]
-        if entry.action == "archive":
-            plan = by_hand.plan_restore(guards, sessions)
-        elif entry.action == "restore":
-            plan = by_hand.plan_archive(guards, sessions)
-        else:
-            plan = by_hand.plan_pin(sessions, pin=entry.action == "unpin")
-        plan.skipped += [
-            Skip(session_id, msg("it no longer exists")) for session_id, session in found.items() if not session
-        ]
+        plan = _plan_opposite(guards, entry)
     plan.undoes = entry.number
+    return plan
+
+
+def _sessions_of(entry: Entry, snapshot: Snapshot) -> dict[str, Session | None]:
+    """An id can be used again, so each is looked for first where the entry left it."""
+    live = snapshot.families.by_id
+    archived = snapshot.archived_families.by_id
+    by_id = {**live, **archived} if entry.action == "archive" else {**archived, **live}
+    by_place = {(each.id, _place(each)): each for each in snapshot.archived.values()}
+    return {each.id: by_place.get((each.id, each.place)) or by_id.get(each.id) for each in entry.done}
+
+
+def _plan_opposite(guards: Guards, entry: Entry) -> Plan:
+    found = _sessions_of(entry, guards.snapshot)
+    sessions = [session for session in found.values() if session]
+    if entry.action == "archive":
+        plan = by_hand.plan_restore(guards, sessions)
+    elif entry.action == "restore":
+        plan = by_hand.plan_archive(guards, sessions)
+    else:
+        plan = by_hand.plan_pin(sessions, pin=entry.action == "unpin")
+    plan.skipped += [Skip(each, msg("it no longer exists")) for each, session in found.items() if not session]
     return plan
 
 
@@ -91,41 +97,46 @@ def _plan_revert(guards: Guards, data_dir: DataDir, entry: Entry) -> Plan:
 
 
 def _revert(guards: Guards, data_dir: DataDir, place: str, subjects: list[Subject]) -> PlanItem:
-    snapshot, directory = guards.snapshot, data_dir.backups / place
-    root, backup = snapshot.home.root, read_backup(directory)
+    snapshot = guards.snapshot
+    directory = data_dir.backups / place
+    root = snapshot.home.root
+    backup = read_backup(directory)
     if backup is None:
         raise Obstacle(msg("its backup has been purged or used"))
-    rework = FileReplacement(None, renumbered=backup.renumbered, backup=(str(directory), backup))
-    was = backup.directory and str(root / backup.directory)
+    replacement = FileReplacement(renumbered=backup.renumbered, backup=(str(directory), backup))
+    former_directory = backup.directory and str(root / backup.directory)
     session = None
-    if was:
+    if former_directory:
         by_id = snapshot.families.by_id.get(backup.id or "") or snapshot.archived_families.by_id.get(backup.id or "")
         if moved_whole := dict(backup.moved).get(backup.directory or ""):
             session = snapshot.get(str(root / moved_whole))
         else:
-            session = snapshot.get(was) or by_id
-        rework.directory = session.key if session else None
+            session = snapshot.get(former_directory) or by_id
+        replacement.directory = session.key if session else None
         if session and (obstacle := guards.against_rewrite(session)):
             raise obstacle
 
     def now_at(path: str) -> str:
         """The session may have been archived or restored since."""
         parent, name = os.path.split(root / path)
-        return os.path.join(rework.directory if parent == was and rework.directory else parent, name)
+        return os.path.join(
+            replacement.directory if parent == former_directory and replacement.directory else parent, name
+        )
 
-    rework.moves = [(now_at(target), now_at(source)) for source, target in reversed(backup.moved)]
+    replacement.moves = [(now_at(target), now_at(source)) for source, target in reversed(backup.moved)]
     if backup.result:
-        files = inspect(rework.directory) if rework.directory else None
+        files = inspect(replacement.directory) if replacement.directory else None
         if files is None:
             raise Obstacle(msg("its session no longer exists"))
         if digest(files.log) != backup.result:
             raise Obstacle(msg("DSH has written to it since, and the original lacks what it added"))
-        rework.log, rework.stamp = files.log, files.stamp
+        replacement.log = files.log
+        replacement.stamp = files.stamp
         if backup.log:
-            rework.replacement = str(directory / f"{backup.log}.orig")
-        else:  # the log was converted to another encoding, and the copy must go
-            rework.moves = [move for move in rework.moves if move[0] != files.log]
-            rework.moves.append((files.log, str(directory / "converted")))
-    if backup.action != "drop-records" and not all(os.path.lexists(source) for source, _ in rework.moves):
+            replacement.new_log = str(directory / f"{backup.log}.orig")
+        else:  # the log former_directory converted to another encoding, and the copy must go
+            replacement.moves = [move for move in replacement.moves if move[0] != files.log]
+            replacement.moves.append((files.log, str(directory / "converted")))
+    if backup.action != "drop-records" and not all(os.path.lexists(source) for source, _ in replacement.moves):
         raise Obstacle(msg("part of its backup is missing"))
-    return PlanItem(subjects, [session] if session else [], rework=rework)
+    return PlanItem(subjects, [session] if session else [], replacement=replacement)

@@ -53,7 +53,13 @@ class _Result(NamedTuple):
 
 def _job(session: Session, target: str | None, takes_older: bool) -> _Job:
     return _Job(
-        session.files, session.header.format, session.rows, session.summary, session.last_active, target, takes_older
+        files=session.files,
+        format=session.header.format,
+        rows=session.rows,
+        figures=session.summary,
+        last_active=session.last_active,
+        target=target,
+        takes_older=takes_older,
     )
 
 
@@ -64,7 +70,9 @@ def _comparable(figures: summary.Summary) -> summary.Summary:
 
 def _is_equal(job: _Job, target: str, original: Essence) -> bool:
     """Read the new log back. Raises if one of its references dangles."""
-    cursor, figures, essence = Cursor(), summary.Summary(), type(original)()
+    cursor = Cursor()
+    figures = summary.Summary()
+    essence = type(original)()
     for rows in reader.read_rows(target, cursor, summary.READS, essence.observe):
         figures.feed(rows)
     if cursor.faults or cursor.torn or cursor.header is None:
@@ -76,7 +84,8 @@ def _is_equal(job: _Job, target: str, original: Essence) -> bool:
 
 def _rewrite(job: _Job) -> tuple[Written, Essence]:
     """The new log, and the essence of the original. A log that is only measured needs none."""
-    log, compressed = job.files.log, is_compressed(job.files.log)
+    log = job.files.log
+    compressed = is_compressed(job.files.log)
     try:
         original = RenumberedEssence() if job.format == 0 else Essence()
         lines = rewrite.folded(log, job.format, original if job.target else rewrite.NOBODY)
@@ -104,7 +113,12 @@ def _prepare(job: _Job) -> _Result:
             return _Result(refusal=msg("the smaller log could not be proved equal, so the original stays"))
         superseded = _superseded(job)
         before = job.files.stamp[1] + sum(map(os.path.getsize, superseded))
-        return _Result(written if gains else None, gains and renumbered, superseded, before)
+        return _Result(
+            written=written if gains else None,
+            renumbered=gains and renumbered,
+            superseded=superseded,
+            bytes_before=before,
+        )
     except FileNotFoundError:
         return _Result(refusal=MOVED)
     except NotUnderstood as error:
@@ -132,7 +146,8 @@ def plan_vacuum(
     catalog: Catalog, guards: Guards, sessions: list[Session], named: bool, scratch: Path | None, progress: Progress
 ) -> Plan:
     """With no scratch directory, the new logs are only measured."""
-    plan, settled = Plan("vacuum", by_rule=not named), _Settled(catalog)
+    plan = Plan("vacuum", by_rule=not named)
+    settled = _Settled(catalog)
     chosen = []
     for session in {each.key: each for each in sessions}.values():
         if obstacle := guards.against_vacuum(session):
@@ -151,7 +166,9 @@ def plan_vacuum(
         _job(each, draft_path(scratch, index, each.files.log), takes_older=not needed_by.get(each.key))
         for index, each in enumerate(chosen)
     ]
-    remaining, done, total = zip(chosen, jobs, strict=True), 0, sum(each.files.stamp[1] for each in chosen)
+    remaining = zip(chosen, jobs, strict=True)
+    done = 0
+    total = sum(each.files.stamp[1] for each in chosen)
     with contextlib.closing(map_in_processes(_prepare, jobs, lambda job: 12 * job.files.stamp[1])) as results:
         for batch in results:
             for result, (session, job) in zip(batch, remaining, strict=False):
@@ -173,7 +190,7 @@ def plan_vacuum(
 
 
 def _about_older_generations(plan: Plan, needed_by: list[Text]) -> Iterator[Message]:
-    if losing := [item for item in plan.items if item.rework and item.rework.aside]:
+    if losing := [item for item in plan.items if item.replacement and item.replacement.aside]:
         yield counted(
             "This takes away the older generation of {count:,} session. A DSH that knows only that log format, "
             "such as 0.1.1 for format 0, then no longer finds the session.",
@@ -192,23 +209,30 @@ def _about_older_generations(plan: Plan, needed_by: list[Text]) -> Iterator[Mess
 
 def drafted(item: PlanItem, scratch: Path) -> FileReplacement:
     """Write and prove the log that a plan has only measured."""
-    session, rework = item.sessions[0], item.rework
-    assert rework
-    if rework.result is None:
-        return rework
-    job = _job(session, draft_path(scratch, 0, session.files.log), takes_older=False)
+    session = item.sessions[0]
+    replacement = item.replacement
+    assert replacement
+    if replacement.result is None:
+        return replacement
+    job = _job(session, draft_path(scratch, index=0, name=session.files.log), takes_older=False)
     if refusal := _prepare(job).refusal:
         raise Obstacle(refusal)
-    return replace(rework, replacement=job.target)
+    return replace(replacement, new_log=job.target)
 
 
 def _item(session: Session, job: _Job, result: _Result) -> PlanItem:
-    files, written, before = session.files, result.written, result.bytes_before
+    files = session.files
+    written = result.written
+    before = result.bytes_before
     rows, size = (written.rows, written.bytes) if written else (job.rows, files.stamp[1])
     facts = {"rows_before": job.rows, "rows_after": rows, "bytes_before": before, "bytes_after": size}
-    rework = FileReplacement(files.directory, files.log, files.stamp, aside=list(result.superseded))
+    replacement = FileReplacement(
+        directory=files.directory, log=files.log, stamp=files.stamp, aside=list(result.superseded)
+    )
     if written:
-        rework.replacement, rework.result, rework.renumbered = job.target, written.digest, result.renumbered
+        replacement.new_log = job.target
+        replacement.result = written.digest
+        replacement.renumbered = result.renumbered
     older = {"older_generations": list(map(os.path.basename, result.superseded))} if result.superseded else {}
     subject = Subject(session.id, session.title, before - size, msg("folded and framed anew"), facts | older)
-    return PlanItem([subject], [session], rework=rework)
+    return PlanItem([subject], [session], replacement=replacement)

@@ -42,10 +42,10 @@ def _findings(context: Context) -> list[Finding]:
 
 def _remaining(context: Context, findings: list[Finding]) -> list[Finding]:
     """After a repair, only the sessions that had a finding are read again."""
-    treated = {each.patient.files.directory for each in findings if each.patient}
+    treated = {each.directory for each in findings if each.directory}
     treated |= {place for each in findings if each.target for place in (each.target, os.path.dirname(each.target))}
     remaining = diagnose(context.catalog.snapshot, context.catalog.data_dir, treated)
-    return [each for each in remaining if each.patient] if context.arguments.ids else remaining
+    return [each for each in remaining if each.directory] if context.arguments.ids else remaining
 
 
 def _chosen_fix(findings: list[Finding], name: str) -> list[tuple[Finding, Fix]]:

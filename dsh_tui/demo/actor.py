@@ -30,9 +30,12 @@ Scene = Iterator[Pause]
 
 class Actor:
     def __init__(self, role: Role, log: LogWriter) -> None:
-        self.role, self.log = role, log
+        self.role = role
+        self.log = log
         self._random = Random(role.title)
-        self._context, self._cached, self._growth = _SYSTEM_PROMPT, 0, 0
+        self._context = _SYSTEM_PROMPT
+        self._cached = 0
+        self._growth = 0
         self._follow_ups: list[tuple[str, str]] = []
         log.provider, log.model, log.window = role.model
 
@@ -50,7 +53,8 @@ class Actor:
 
     def turn(self, interlude: Scene | None = None, opening: tuple[str, str] | None = None) -> Scene:
         """`interlude` plays in the first step."""
-        log, role = self.log, self.role
+        log = self.log
+        role = self.role
         prompt, answer = opening or (self._follow_up() if log.turn else (role.prompt, role.finding))
         steps = self._random.choice(_STEPS_PER_TURN)
         if log.turn + 1 in role.compactions or self._context > log.window * (_COMPACTS_AT + 0.05):
@@ -98,12 +102,14 @@ class Actor:
         yield from self.step([self._call()])
 
     def compaction(self) -> Scene:
-        role, project = self.role, self.role.project
+        role = self.role
+        project = self.role.project
         files = "\n".join(f"- `{name}`" for name in project.files)
         summary = self._fill(project.voice.summary, prompt=role.prompt, finding=role.finding, files=files)
         yield from self._wait("compaction", 9 * SECOND)
         self.log.compact(summary, self._context - _SYSTEM_PROMPT, self._request(_SUMMARY))
-        self._context, self._cached = _SYSTEM_PROMPT + _SUMMARY, _SYSTEM_PROMPT
+        self._context = _SYSTEM_PROMPT + _SUMMARY
+        self._cached = _SYSTEM_PROMPT
 
     def _wait(self, wait: Wait, ms: int) -> Scene:
         yield Pause(wait, ms)
@@ -111,11 +117,13 @@ class Actor:
 
     def _growth_this_turn(self) -> int:
         """Head for the next compaction, or for the role's fill. Past its script a session grows slowly."""
-        role, turn = self.role, self.log.turn + 1
+        role = self.role
+        turn = self.log.turn + 1
         upcoming = [each for each in role.compactions if each > turn]
         share, turns = (_COMPACTS_AT, upcoming[0] - turn) if upcoming else (role.fill, role.turns - turn + 1)
         unfinished = not upcoming and role.turns > 1 and role.ending not in ("closed", "idle")
-        turns -= unfinished
+        if unfinished:
+            turns -= 1
         return max(0, int(share * self.log.window) - self._context) // turns if turns > 0 else 0
 
     def _request(self, output: int) -> Json:
@@ -156,13 +164,15 @@ class Actor:
         return Call("todo_write", todos, "Updated the todo list.", ms=4)
 
     def _test(self) -> Call:
-        project, count = self.role.project, self._random.randint(12, 90)
+        project = self.role.project
+        count = self._random.randint(12, 90)
         lines = [project.passing.format(n=n + 1) for n in range(count)]
         lines.append(f"{project.failure}\n[exit code: 1]" if self._random.random() < 0.25 else f"{count} passed")
         return Call("bash", {"command": project.test}, "\n".join(lines), ms=count * 110)
 
     def _call(self) -> Call:
-        project, random = self.role.project, self._random
+        project = self.role.project
+        random = self._random
         name, content = random.choice(list(project.files.items()))
         first, *_, last = content.splitlines()
         match random.choices(("read", "grep", "glob", "edit", "test", "command"), (7, 3, 1, 5, 3, 2))[0]:
@@ -177,7 +187,7 @@ class Actor:
             case "edit":
                 arguments = {"file_path": name, "old_string": first, "new_string": f"{first}\n{last}"}
                 missed = random.random() < 0.12
-                return Call("edit", arguments, prose.MISSED_EDIT if missed else f"Updated {name}.", missed)
+                return Call("edit", arguments, prose.MISSED_EDIT if missed else f"Updated {name}.", failed=missed)
             case "test":
                 return self._test()
         command, output = random.choice(project.commands)
@@ -186,7 +196,8 @@ class Actor:
 
 def schedule(role: Role, last_turn: int) -> list[int]:
     """When each of the role's turns begins."""
-    random, starts = Random(role.prompt), [last_turn]
+    random = Random(role.prompt)
+    starts = [last_turn]
     for _ in range(role.turns - 1):
         overnight = random.random() < 0.13
         pause = random.randint(14 * HOUR, 30 * HOUR) if overnight else random.randint(4 * MINUTE, 25 * MINUTE)

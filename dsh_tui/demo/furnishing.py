@@ -81,8 +81,8 @@ def pin_and_archive(home: Home, actors: list[Actor]) -> None:
     scratch = home.root / "scratch"
     executor = Executor(Catalog(home, scratch), SettingsFile(scratch / "config.toml", without_dsh=True))
     snapshot = executor.catalog.refresh()
-    executor.run(by_hand.plan_pin([snapshot.find(log.id) for log in having("pinned", actors)], True), "key")
-    executor.run(
-        by_hand.plan_archive(executor.guards(), [snapshot.find(log.id) for log in having("archived", actors)]), "key"
-    )
+    pinned = [snapshot.find(log.id) for log in having("pinned", actors)]
+    executor.run(by_hand.plan_pin(pinned, pin=True), trigger="key")
+    archived = [snapshot.find(log.id) for log in having("archived", actors)]
+    executor.run(by_hand.plan_archive(executor.guards(), archived), trigger="key")
     shutil.rmtree(scratch)

@@ -37,7 +37,8 @@ def _play_until(scene: Scene, wait: Wait | None = None) -> int:
 
 class Stage:
     def __init__(self, home: Home, now: int) -> None:
-        self._home, self._now = home, now
+        self._home = home
+        self._now = now
         self.sessions: list[Staged] = []
 
     def add(self, role: Role, last_turn: int | None = None, parent: str = "") -> None:
@@ -56,13 +57,14 @@ class Stage:
     def _log(self, role: Role, created: int, header: Json) -> LogWriter:
         session_id = ("" if role.mode else "session-") + made_up_id(role.title)
         cwd = str(project_directory(self._home, role.project))
-        return LogWriter(self._home.sessions, session_id, created, cwd, role.format, True, **header)
+        return LogWriter(self._home.sessions, session_id, created, cwd, role.format, compressed=True, **header)
 
     def _add_fork(self, source: Actor, role: Role) -> None:
         """A role plays the same way every time, which makes the inherited copy."""
         starts = schedule(role, self._now - role.ago)
         log = self._log(role, starts[0], {"parentSession": source.log.id, "isSeeded": True})
-        actor, log.clock = Actor(source.role, log), 0
+        actor = Actor(source.role, log)
+        log.clock = 0
         actor.recall(self._now - source.role.ago, source.role.turns - 2)
         actor.wait_until(starts[0])
         log.event("session/end-seed", {"inherited": True})
@@ -86,7 +88,8 @@ class Stage:
             yield pause
 
     def _last_turn(self, actor: Actor) -> Staged:
-        log, ending = actor.log, actor.role.ending
+        log = actor.log
+        ending = actor.role.ending
         match ending:
             case "closed" | "idle":
                 _play_until(actor.turn(self._delegation(actor) if actor.role.subagents else None))
@@ -109,14 +112,14 @@ class Stage:
                     "subagents": self._delegation(actor),
                 }
                 turn = actor.turn(interludes[ending])
-                return Staged(actor, True, turn, _play_until(turn, ending))
+                return Staged(actor, loaded=True, rest=turn, pause=_play_until(turn, ending))
         return Staged(actor, loaded=ending in ("idle", "compaction"))
 
 
 def _break_off(log: LogWriter, ending: str) -> None:
     log.clock += 4 * SECOND
     if ending == "stuck":
-        log.compact("", 0, {}, error=prose.OVERFLOW)
+        log.compact(summary="", shadowed_tokens=0, spent={}, error=prose.OVERFLOW)
     log.end_step()
     if ending == "stopped":
         log.end_turn("aborted")

@@ -47,11 +47,16 @@ class LogWriter:
         compressed: bool = True,
         **header: object,
     ) -> None:
-        self.id, self.clock, self.cwd, self.format = session_id, clock, cwd, format
+        self.id = session_id
+        self.clock = clock
+        self.cwd = cwd
+        self.format = format
         self.created = clock
         self.directory = sessions / project_key(cwd) / encode_id(session_id)
         self.path = self.directory / log_name(format, compressed)
-        self.model, self.provider, self.window = "deepseek-flash", PROVIDER, 1_000_000
+        self.model = "deepseek-flash"
+        self.provider = PROVIDER
+        self.window = 1_000_000
         self.seq = self.turn = self.step = 0
         self.rows: list[Json] = []
         self._surface: list[int] = []
@@ -63,11 +68,12 @@ class LogWriter:
             open_private(self.directory / LOCK_NAME, "ab").close()
         fixed = {"type": "session", "version": format, "id": session_id, "createdAt": clock}
         fixed |= ({"cwd": cwd} if cwd else {}) | ({"isSeeded": False} if format >= 2 else {})
-        self.rows.append(fixed | {"delegationDepth": int(header.get("origin") == "subagent")} | header)
+        self.rows.append(fixed | {"delegationDepth": 1 if header.get("origin") == "subagent" else 0} | header)
         self.flush()
 
     def flush(self) -> None:
-        text, self.rows = b"".join(codec.dump(row) + b"\n" for row in self.rows), []
+        text = b"".join(codec.dump(row) + b"\n" for row in self.rows)
+        self.rows = []
         if text:
             with open_private(self.path, "ab") as file:
                 file.write(self._compress(text) if self.path.suffix == ".zstd" else text)
@@ -101,7 +107,8 @@ class LogWriter:
 
     def start_turn(self, prompt: str) -> None:
         """It opens the first step too, since the prompt lands inside that."""
-        self.turn, self.step = self.turn + 1, 0
+        self.turn = self.turn + 1
+        self.step = 0
         self.event("turn/start", {"turn": self.turn})
         self.start_step()
         self.say(prompt)
@@ -110,7 +117,8 @@ class LogWriter:
         self.step += 1
         self.event("step/start", self._at())
         if self._announced != (route := (self.provider, self.model, self.window)):
-            self._announced, config = route, {"provider": self.provider, "model": self.model}
+            self._announced = route
+            config = {"provider": self.provider, "model": self.model}
             self.event(
                 "request/header", {"header": {"config": config}, "reason": "change" if self.turn > 1 else "initial"}
             )
@@ -138,7 +146,8 @@ class LogWriter:
             )
             chunk(first_token, type="block-end", index=index, block=block)
         chunk(self.clock, type="usage", usage=spent)
-        chunk(self.clock, type="finish", reason={"kind": "tool-calls" if self._calls else "stop"})
+        has_calls = any(block["type"] == "tool-call" for block in blocks)
+        chunk(self.clock, type="finish", reason={"kind": "tool-calls" if has_calls else "stop"})
         return items
 
     def _chunk_rows(self, stream: list[Json]) -> None:
@@ -160,9 +169,10 @@ class LogWriter:
         blocks = [{"type": kind, "text": said} for kind, said in (("reasoning", reasoning), ("text", text)) if said]
         for call_id, call, encoded in zip(ids, calls, arguments, strict=True):
             blocks.append({"type": "tool-call", "id": call_id, "name": call.name, "arguments": encoded})
-        self._calls = [(call_id, 0, call) for call_id, call in zip(ids, calls, strict=True)]
-        first_token, self.clock = self.clock + ms // 4, self.clock + ms
-        stream, first_seq = self._stream(blocks, spent, first_token), self.seq
+        first_token = self.clock + ms // 4
+        self.clock = self.clock + ms
+        stream = self._stream(blocks, spent, first_token)
+        first_seq = self.seq
         message = self._message("assistant", blocks, {"kind": "model", "provider": self.provider, "model": self.model})
         data = self._at() | {"message": message, "usage": spent}
         if self.format >= 2:
@@ -170,11 +180,10 @@ class LogWriter:
         else:
             self._chunk_rows(stream)
             self.event("assistant/message", data, sourceEventSeqs=list(range(first_seq, self.seq)), surfaceOp="append")
-        for index, (call_id, _, call) in enumerate(self._calls):
-            seq = self.event(
-                "tool/call", self._at() | {"callId": call_id, "name": call.name, "arguments": arguments[index]}
-            )
-            self._calls[index] = call_id, seq, call
+        self._calls = []
+        for call_id, call, encoded in zip(ids, calls, arguments, strict=True):
+            seq = self.event("tool/call", self._at() | {"callId": call_id, "name": call.name, "arguments": encoded})
+            self._calls.append((call_id, seq, call))
 
     def end_step(self) -> None:
         """With the results of its calls."""
@@ -212,7 +221,8 @@ class LogWriter:
         about = {"compactionId": f"compaction-{self.seq}", "turn": self.turn}
         self.event("compaction/start", about)
         if error is None:
-            seqs, self._surface = self._surface, [self.seq + 1]
+            seqs = self._surface
+            self._surface = [self.seq + 1]
             shadow = {
                 "shadowedRange": {"start": seqs[0], "end": seqs[-1]},
                 "shadowedSeqs": seqs,

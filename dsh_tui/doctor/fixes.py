@@ -47,11 +47,12 @@ def _with_its_loss(cure: Message, survey: Survey, turns: int) -> Message:
     return msg("{cure}, which loses no whole turn", cure=cure)
 
 
-def _originals(survey: Survey, patient: ExaminedLog) -> list[Survey]:
+def _originals(survey: Survey, examined: ExaminedLog) -> list[Survey]:
     """The undamaged earlier copies of this log, ours or another tool's, newest first."""
-    log, found = patient.files.log, []
-    beside = [each.path for each in children(patient.files.directory) if each.path.startswith(log + ".")]
-    for path in (*reversed(patient.originals), *beside):
+    log = examined.files.log
+    found = []
+    beside = [each.path for each in children(examined.files.directory) if each.path.startswith(log + ".")]
+    for path in (*reversed(examined.originals), *beside):
         with contextlib.suppress(OSError):
             original = Survey(path)
             headers = [each.header or {} for each in (original, survey)]
@@ -87,31 +88,31 @@ def _from_backup(survey: Survey, originals: list[Survey]) -> Mending | None:
     return None
 
 
-def _rebuilt_header(survey: Survey, patient: ExaminedLog) -> bytes | None:
+def _rebuilt_header(survey: Survey, examined: ExaminedLog) -> bytes | None:
     """Never for what may be a fork or a subagent, whose lineage would be lost."""
-    if not (survey.sound and survey.whole and patient.cwd) or survey.may_have_a_parent:
+    if not (survey.sound and survey.whole and examined.cwd) or survey.may_have_a_parent:
         return None
-    version = patient.files.generation
+    version = examined.files.generation
     header = {
         "type": "session",
         "version": version,
-        "id": patient.id,
+        "id": examined.id,
         "createdAt": survey.first_time,
-        "cwd": patient.cwd,
+        "cwd": examined.cwd,
     }
     return codec.dump(header | ({"isSeeded": False} if version >= 2 else {}) | {"delegationDepth": 0}) + b"\n"
 
 
-def mendings(survey: Survey, patient: ExaminedLog) -> list[Mending]:
+def mendings(survey: Survey, examined: ExaminedLog) -> list[Mending]:
     """The one that loses least comes first."""
     if survey.header is None:
-        header = _rebuilt_header(survey, patient)
+        header = _rebuilt_header(survey, examined)
         fix = Fix("rebuild-header", msg("Give it a header made from its path and its neighbours"))
         return [(fix, chain([header], survey.lines(survey.sound)))] if header else []
     if survey.whole:
         fix = Fix("reframe", msg("Write its events anew, which loses nothing"), safe=True)
         return [(fix, survey.lines([0, *survey.sound]))]
-    originals = _originals(survey, patient)
+    originals = _originals(survey, examined)
     if rejoined := _rejoined(survey, originals):
         return [rejoined]
     options = [backup] if (backup := _from_backup(survey, originals)) else []
@@ -126,5 +127,5 @@ def mendings(survey: Survey, patient: ExaminedLog) -> list[Mending]:
     return sorted(options, key=lambda option: option[0].lost_turns)
 
 
-def fixes_for(survey: Survey, patient: ExaminedLog) -> list[Fix]:
-    return [fix for fix, _ in mendings(survey, patient)]
+def fixes_for(survey: Survey, examined: ExaminedLog) -> list[Fix]:
+    return [fix for fix, _ in mendings(survey, examined)]

@@ -7,8 +7,8 @@ from pathlib import Path
 from dsh_tui.changes.drafts import draft_path, write_log
 from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.plan import FileReplacement, Obstacle, Plan, PlanItem, Skip, Subject
-from dsh_tui.doctor.diagnose import Finding
 from dsh_tui.doctor.duplicates import DROP_COPY, PROMOTE, lossless_fix
+from dsh_tui.doctor.findings import Finding
 from dsh_tui.doctor.fixes import Fix, mendings
 from dsh_tui.dsh.frames import is_compressed, read_lines
 from dsh_tui.dsh.strict_check import Survey
@@ -21,7 +21,8 @@ def safe_choices(findings: list[Finding]) -> list[tuple[Finding, Fix]]:
 
 def plan_repair(guards: Guards, choices: list[tuple[Finding, Fix]], scratch: Path | None) -> Plan:
     """One fix for each session: the first may well move the file that a second is about."""
-    plan, treated = Plan("repair"), set[str | None]()
+    plan = Plan("repair")
+    treated = set[str | None]()
     for index, (finding, fix) in enumerate(choices):
         facts = {"session": finding.id, "path": finding.path, "fix": fix.name, "lost_turns": fix.lost_turns}
         subject = Subject(finding.id or finding.path, finding.title, reason=fix.text, facts=facts)
@@ -32,67 +33,71 @@ def plan_repair(guards: Guards, choices: list[tuple[Finding, Fix]], scratch: Pat
         treated.add(directory)
         session = guards.snapshot.get(directory or "")
         try:
-            if directory and (obstacle := guards.against_rework(directory)):
+            if directory and (obstacle := guards.against_rewrite_in(directory)):
                 raise obstacle
             target = draft_path(scratch, index, finding.target or finding.path)
             if fix in (DROP_COPY, PROMOTE):
-                rework = _among_twins(guards, finding, fix, target, treated)
+                replacement = _among_twins(guards, finding, fix, target, treated)
             else:
-                rework = _rework(finding, fix, target)
+                replacement = _replacement_for(finding, fix, target)
         except Obstacle as met:
             plan.skipped.append(met.skip(subject, refused=True))
         else:
-            plan.items.append(PlanItem([subject], [session] if session else [], rework=rework))
+            plan.items.append(PlanItem([subject], [session] if session else [], replacement=replacement))
     return plan
 
 
 def _among_twins(
     guards: Guards, finding: Finding, fix: Fix, target: str | None, treated: set[str | None]
 ) -> FileReplacement:
-    misplaced, fitting = map(guards.snapshot.get, (finding.path, os.path.dirname(finding.target or "")))
+    misplaced = guards.snapshot.get(finding.path)
+    fitting = guards.snapshot.get(os.path.dirname(finding.target or ""))
     if not (misplaced and fitting and lossless_fix(misplaced, fitting) == fix):
         raise Obstacle(msg("it has changed since it was examined"))
     if fix == DROP_COPY:
-        return _rework(finding, fix, target)
+        return _replacement_for(finding, fix, target)
     if fitting.key in treated:
         raise Obstacle(msg("the other copy is being repaired; run the doctor again"))
     if obstacle := guards.against_rewrite(fitting):
         raise obstacle
     treated.add(fitting.key)
-    log, lines = fitting.files.log, chain.from_iterable(read_lines(misplaced.files.log))
+    log = fitting.files.log
+    lines = chain.from_iterable(read_lines(misplaced.files.log))
     written = write_log(lines, target, misplaced.files.log, is_compressed(log))
     return FileReplacement(
         directory=fitting.key,
         log=log,
         stamp=fitting.files.stamp,
-        replacement=target,
+        new_log=target,
         result=written.digest,
         renumbered=True,
         aside=[misplaced.key],
     )
 
 
-def _rework(finding: Finding, fix: Fix, target: str | None) -> FileReplacement:
-    if finding.patient is None:
-        return FileReplacement(None, aside=[finding.path])
-    files = finding.patient.files
-    rework = FileReplacement(files.directory, files.log, files.stamp)
+def _replacement_for(finding: Finding, fix: Fix, target: str | None) -> FileReplacement:
+    if finding.examined is None:
+        return FileReplacement(aside=[finding.path])
+    files = finding.examined.files
+    replacement = FileReplacement(directory=files.directory, log=files.log, stamp=files.stamp)
     if fix.name in ("set-aside", "move-out"):  # a directory is never left without a log
-        rework.aside = [finding.path if fix.name == "move-out" and files.superseded else files.directory]
+        replacement.aside = [finding.path if fix.name == "move-out" and files.superseded else files.directory]
     elif fix.name == "relocate" and finding.target:
-        rework.moves = [(finding.path, finding.target)]
+        replacement.moves = [(finding.path, finding.target)]
     elif fix.name == "convert" and finding.target:
         if (survey := Survey(files.log)).problems:
             raise Obstacle(msg("its log is damaged; repair that first"))
         lines = survey.lines([0, *survey.sound])
-        rework.result = write_log(lines, target, files.log, is_compressed(finding.target)).digest
-        rework.moves, rework.aside = [(target or "", finding.target)], [files.log]
+        replacement.result = write_log(lines, target, files.log, is_compressed(finding.target)).digest
+        replacement.moves = [(target or "", finding.target)]
+        replacement.aside = [files.log]
     else:
-        options = {each.name: lines for each, lines in mendings(Survey(files.log), finding.patient)}
+        options = {each.name: lines for each, lines in mendings(Survey(files.log), finding.examined)}
         if fix.name not in options:
             raise Obstacle(msg("it has changed since it was examined"))
-        rework.result = write_log(options[fix.name], target, files.log, is_compressed(files.log)).digest
-        rework.replacement, rework.renumbered = target, fix.name != "reframe"
-    if target and rework.result and ((mended := Survey(target)).problems or not mended.header):
+        replacement.result = write_log(options[fix.name], target, files.log, is_compressed(files.log)).digest
+        replacement.new_log = target
+        replacement.renumbered = fix.name != "reframe"
+    if target and replacement.result and ((mended := Survey(target)).problems or not mended.header):
         raise Obstacle(msg("the repaired log would still be faulty, so the original stays"))
-    return rework
+    return replacement

@@ -118,11 +118,14 @@ def write_by_agent(
     mask: bool = True,
 ) -> Written:
     """`accepted` are the queued prompts that the user has seen, and agreed to have run."""
-    route, text = route_for(catalog, settings, session), prompts.request(path)
+    route = route_for(catalog, settings, session)
+    text = prompts.request(path)
     if not set(queued_prompts(session)).issubset(accepted):
         raise Refused(msg("DSH's queue has a prompt that you were not shown, and it would run first"))
     turn = WebTurn(catalog, Web(settings.web_url), session) if route == "web" else None
-    beat, declined, before = _with_deadline(beat, settings.timeout), 0, _stamp(path)
+    beat = _with_deadline(beat, settings.timeout)
+    declined = 0
+    before = _stamp(path)
     kept = output.keep_earlier(path)
     try:
         if turn:
@@ -164,7 +167,8 @@ def reopen(
     """Through the web API if we have it, else headless, for which the caller needs a yes. Returns the new id."""
     _require_dsh(settings)
     directory = require_directory(directory)
-    known, prompt = set(catalog.refresh().families.by_id), first_prompt(session, path)
+    known = set(catalog.refresh().families.by_id)
+    prompt = first_prompt(session, path)
     if settings.web_url:
         web = Web(settings.web_url)
         web.prompt(web.create(directory), prompt)

@@ -35,9 +35,13 @@ class Handoff(NamedTuple):
 class _Draft:
     def __init__(self, session: Session, material: Material, quoter: Quoter, room: int) -> None:
         wording = Wording(session, material, quoter, room)
-        self._opening, self.sections = wording.opening(), wording.sections()
-        self._withdrawn, self._skipped = material.withdrawn_prompts, session.left_out(material.problems)
-        self._id, self._directory, self._masks = quoter.span(session.id, 100), material.directory, quoter.masks
+        self._opening = wording.opening()
+        self.sections = wording.sections()
+        self._withdrawn = material.withdrawn_prompts
+        self._skipped = session.left_out(material.problems)
+        self._id = quoter.span(session.id, 100)
+        self._directory = material.directory
+        self._masks = quoter.masks
 
     def _left_out(self, body: str) -> Iterator[Text]:
         for section in self.sections.values():
@@ -68,7 +72,8 @@ def _fits(handoff: Handoff) -> bool:
 
 
 def build(session: Session, mask: bool = True) -> Handoff:
-    material, quoter = Material(session.log, session.header), Quoter(mask)
+    material = Material(session.log, session.header)
+    quoter = Quoter(mask)
     for room in _ROOMS:
         draft = _Draft(session, material, quoter, room)
         if _fits(handoff := draft.render()):

@@ -35,8 +35,11 @@ class Export:
     """Iterate it for the bytes; the counts are right afterwards."""
 
     def __init__(self, session: Session, format_name: str, mask: bool = True) -> None:
-        self._session, self._format, self._mask = session, format_name, mask
-        self.masked = self.dropped = 0
+        self._session = session
+        self._format = format_name
+        self._mask = mask
+        self.masked = 0
+        self.dropped = 0
         self._problems: list[Problem] = []
 
     @property
@@ -53,7 +56,8 @@ class Export:
         return [Skipped(self._session.path, clauses(reasons), self._session.id)] if reasons else []
 
     def __iter__(self) -> Iterator[bytes]:
-        self.masked = self.dropped = 0
+        self.masked = 0
+        self.dropped = 0
         self._problems = []
         return self._rows() if self._format == "jsonl" else (f"{part}\n\n".encode() for part in self._markdown())
 

@@ -10,11 +10,12 @@ def _ticks(text: str, least: int) -> str:
 
 
 def block(text: str) -> str:
-    fence = _ticks(text, 3)
-    return f"{fence}text\n{clean_keeping_tabs(text).strip(chr(10))}\n{fence}"
+    fence = _ticks(text, least=3)
+    return f"{fence}text\n{clean_keeping_tabs(text).strip('\n')}\n{fence}"
 
 
 def span(text: str) -> str:
     text = one_line(text).strip() or " "
-    ticks, padding = _ticks(text, 1), " " * ("`" in text)
+    ticks = _ticks(text, least=1)
+    padding = " " if "`" in text else ""
     return f"{ticks}{padding}{text}{padding}{ticks}"

@@ -6,8 +6,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
 from dsh_tui.catalog.session_reader import sound_rows
-from dsh_tui.dsh import events as e
-from dsh_tui.dsh import reader, sources
+from dsh_tui.dsh import events, reader, sources
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.rows import Row
 from dsh_tui.handoff import prompts
@@ -16,8 +15,12 @@ from dsh_tui.messages import msg
 from dsh_tui.projection import queue, transcript
 from dsh_tui.projection.calls import arguments_of, subject_of, trouble_of
 
-_READS = transcript.READS | queue.READS | {e.TurnStart, e.Todos, e.Goal, e.PlanMode, e.Delivered, e.DirectoryChange}
-_WITHDRAWABLE = frozenset({*transcript.SPOKEN, e.Todos})
+_READS = (
+    transcript.READS
+    | queue.READS
+    | {events.TurnStart, events.Todos, events.Goal, events.PlanMode, events.Delivered, events.DirectoryChange}
+)
+_WITHDRAWABLE = frozenset({*transcript.SPOKEN, events.Todos})
 _LONGEST_TEXT = 100_000  # far more than is ever quoted, so that masking sees every key whole
 _SUBAGENT_ID = re.compile(r"subagent ([\w-]{8,100})")
 _LINE_NUMBER = re.compile(r"^\d+: ?", re.MULTILINE)
@@ -45,7 +48,8 @@ class Latest[T]:
     """The latest few of something. A repeat takes the place of the earlier one."""
 
     def __init__(self, most: int) -> None:
-        self._most, self._items = most, dict[Hashable, T]()
+        self._most = most
+        self._items = dict[Hashable, T]()
         self._dropped: set[int] = set()
 
     def add(self, key: Hashable, item: T) -> None:
@@ -83,7 +87,7 @@ def _withdrawals(log: str) -> list[range]:
 
 
 class Material:
-    def __init__(self, log: str, header: e.Header) -> None:
+    def __init__(self, log: str, header: events.Header) -> None:
         self._is_subagent = header.subagent
         self._is_our_turn = False  # one in which we asked for a handoff, which is no part of the work
         self.turn = 0
@@ -94,16 +98,18 @@ class Material:
         self.later_answers = Latest[Said](3)  # to what woke the agent after that: a notice, a subagent or a goal
         self._is_prompted = True  # whether the user's last prompt still lacks its answer
         self.remark: Said | None = None  # said after the last answer, on the way to another
-        self.goal: e.Goal | None = None
+        self.goal: events.Goal | None = None
         self.plan: Said | None = None
         self.plan_approved = self.planning = self._plan_may_be_approved = False
-        self.todos: tuple[int, tuple[e.Todo, ...]] = 0, ()
-        self.changed, self.read = Latest[str](200), Latest[str](40)
-        self.commands, self.failures = Latest[Deed](15), Latest[Deed](6)
+        self.todos: tuple[int, tuple[events.Todo, ...]] = 0, ()
+        self.changed = Latest[str](200)
+        self.read = Latest[str](40)
+        self.commands = Latest[Deed](15)
+        self.failures = Latest[Deed](6)
         self.findings = Latest[Said](20)
         self.silent_subagents: dict[str, str] = {}  # what each was asked, by id, until it reports
         self._subagents: dict[str, str] = {}
-        self.open_calls: dict[str, e.ToolCall] = {}
+        self.open_calls: dict[str, events.ToolCall] = {}
         self.last_deed: Deed | None = None
         self.queue = queue.Queue()
         self.withdrawn_prompts = 0
@@ -125,59 +131,65 @@ class Material:
     def _take(self, row: Row) -> None:
         is_withdrawn = any(row.seq in seqs for seqs in self._withdrawn)
         match event := row.content():
-            case e.UserMessage(source=sources.PERSON) if is_withdrawn:
+            case events.UserMessage(source=sources.PERSON) if is_withdrawn:
                 self.withdrawn_prompts += 1
             case _ if is_withdrawn and row.kind in _WITHDRAWABLE:  # what its tools did stays done
                 pass
-            case e.UserMessage(source=sources.PERSON, withdraws=range()):  # a prompt that was edited
-                self._hear(event.source, e.text_of(event.blocks))
-            case e.Message(surface="replace"):
+            case events.UserMessage(source=sources.PERSON, withdraws=range()):  # a prompt that was edited
+                self._hear(event.source, events.text_of(event.blocks))
+            case events.Message(surface="replace"):
                 pass
-            case e.TurnStart():
-                self.turn, self._is_our_turn = event.turn, False
-            case e.UserMessage():
-                self._hear(event.source, e.text_of(event.blocks) or NO_TEXT)
-            case e.Compaction():
+            case events.TurnStart():
+                self.turn = event.turn
+                self._is_our_turn = False
+            case events.UserMessage():
+                self._hear(event.source, events.text_of(event.blocks) or NO_TEXT)
+            case events.Compaction():
                 self.summary = self._said(event.summary)
             case _ if self._is_our_turn:
                 pass
-            case e.TurnEnd(outcome="completed"):
-                self.unfinished_since, self.open_calls = None, {}
-            case e.Reply() if text := e.text_of(event.blocks).strip():
+            case events.TurnEnd(outcome="completed"):
+                self.unfinished_since = None
+                self.open_calls = {}
+            case events.Reply() if text := events.text_of(event.blocks).strip():
                 if any(block.kind == "tool-call" for block in event.blocks):
                     self.remark = self._said(text)
                 else:
                     self._conclude(self._said(text))
-            case e.ToolCall(name="exit_plan_mode" | "ask_user_question") if is_withdrawn:
+            case events.ToolCall(name="exit_plan_mode" | "ask_user_question") if is_withdrawn:
                 pass
-            case e.ToolCall():
+            case events.ToolCall():
                 self.open_calls[event.call_id] = event
                 if event.name == "exit_plan_mode" and isinstance(plan := arguments_of(event).get("plan"), str):
-                    self.plan, self.plan_approved, self._plan_may_be_approved = self._said(plan), False, True
-            case e.ToolResult(made_up=False) if call := self.open_calls.pop(event.call_id, None):
+                    self.plan = self._said(plan)
+                    self.plan_approved = False
+                    self._plan_may_be_approved = True
+            case events.ToolResult(made_up=False) if call := self.open_calls.pop(event.call_id, None):
                 self._finish(call, event)
-            case e.Todos():
+            case events.Todos():
                 self.todos = self.turn, event.todos
-            case e.Goal():
+            case events.Goal():
                 self.goal = event if event.objective else None
-            case e.PlanMode():
+            case events.PlanMode():
                 self.planning = event.active
                 self.plan_approved |= self._plan_may_be_approved and not event.active
-            case e.Delivered():
+            case events.Delivered():
                 for path in event.paths:
                     self._touch(path, changed=True)
-            case e.DirectoryChange():
+            case events.DirectoryChange():
                 self.directory = event.cwd or self.directory
-            case e.Cut() if self._is_subagent:  # its task is what it was asked, not what its parent was
+            case events.Cut() if self._is_subagent:  # its task is what it was asked, not what its parent was
                 self._forget_requests()
                 self.open_calls = {}
 
     def _conclude(self, said: Said) -> None:
         if self._is_prompted:
-            self.answer, self.later_answers = said, Latest[Said](3)
+            self.answer = said
+            self.later_answers = Latest[Said](3)
         else:
             self.later_answers.add(hash(said.text), said)
-        self.remark, self._is_prompted = None, False
+        self.remark = None
+        self._is_prompted = False
 
     def _hear(self, source: str, text: str) -> None:
         from_parent = self._is_subagent and source in ("coordinator", "agent-message")
@@ -196,8 +208,8 @@ class Material:
             self.silent_subagents.pop(subagent, None)
             self.findings.add(hash(text), self._said(text, self._subagents.get(subagent, "")))
 
-    def _finish(self, call: e.ToolCall, result: e.ToolResult) -> None:
-        output = e.text_of(result.blocks)
+    def _finish(self, call: events.ToolCall, result: events.ToolResult) -> None:
+        output = events.text_of(result.blocks)
         outcome = "failed" if result.failed else trouble_of(output)
         self.last_deed = deed = Deed(self.turn, call.name, _bounded(subject_of(call)), outcome, _bounded(output))
         key = deed.tool, deed.subject
@@ -215,7 +227,7 @@ class Material:
         elif call.name == "exit_plan_mode":
             self.plan_approved = self._plan_may_be_approved = False
 
-    def _learn(self, call: e.ToolCall, deed: Deed) -> None:
+    def _learn(self, call: events.ToolCall, deed: Deed) -> None:
         arguments = arguments_of(call)
         path = arguments.get("file_path") or arguments.get("path")
         match call.name:
@@ -245,7 +257,7 @@ class Material:
                 else:
                     self.findings.add((deed.subject, hash(deed.output)), self._said(deed.output, deed.subject))
 
-    def _touch(self, path: str, changed: bool) -> None:
+    def _touch(self, path: str, *, changed: bool) -> None:
         """Paths are kept absolute, since the model spells one file in several ways."""
         flavour = PureWindowsPath if PureWindowsPath(self.directory or "").drive else PurePosixPath
         whole = flavour(self.directory or "", path).as_posix()

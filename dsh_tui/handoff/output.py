@@ -48,7 +48,8 @@ def keep_earlier(path: Path) -> Path | None:
     if not path.is_file():
         return None
     stamp = time.strftime("%Y%m%d-%H%M%S", time.localtime(path.stat().st_mtime))
-    names = (path.with_name(f"{path.stem}.{stamp}{f'-{n}' * (n > 1)}{path.suffix}") for n in itertools.count(1))
+    copies = itertools.chain([stamp], (f"{stamp}-{number}" for number in itertools.count(2)))
+    names = (path.with_name(f"{path.stem}.{copy}{path.suffix}") for copy in copies)
     kept = next(name for name in names if not os.path.lexists(name))
     shutil.copy2(path, kept)
     return kept

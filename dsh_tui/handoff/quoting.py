@@ -11,7 +11,8 @@ SHORTENED = "\n[… truncateed …]\n"
 def _ends(raw: bytes, most: int) -> str:
     if len(raw) <= most:
         return raw.decode()
-    head, tail = raw[: most * 2 // 3], raw[len(raw) - most // 3 :]
+    head = raw[: most * 2 // 3]
+    tail = raw[len(raw) - most // 3 :]
     return head.decode(errors="ignore") + SHORTENED + tail.decode(errors="ignore")
 
 
@@ -24,14 +25,16 @@ class Quoter:
 
     def block(self, text: str, most_bytes: int) -> str:
         """A long text keeps its start and its end."""
-        raw, room = self._mask(text).encode(), most_bytes
+        raw = self._mask(text).encode()
+        room = most_bytes
         while len((quoted := markdown.block(_ends(raw, room))).encode()) > most_bytes + 100:
             room //= 2  # controls and backticks make a quote longer than its text
         return quoted
 
     def span(self, text: str, most: int = 200) -> str:
         """At most so many characters, and twice as many bytes."""
-        masked, room = self._mask(text), most
+        masked = self._mask(text)
+        room = most
         while len((quoted := markdown.span(truncate(masked, room))).encode()) > 2 * most:
             room = room * 3 // 4
         return quoted

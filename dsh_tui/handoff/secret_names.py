@@ -73,7 +73,9 @@ def _assigned(text: str, at: int, may_have_spaces: bool = False) -> Span | None:
         return None
     if span := _quoted(text, at):
         return span
-    span = _bare(text, at + text.startswith(('"', "'"), at))  # its closing quote may have been cut off
+    if text.startswith(('"', "'"), at):  # its closing quote may have been cut off
+        at += 1
+    span = _bare(text, at)
     rest = _REST_OF_LINE.match(text, span[1]) if span and may_have_spaces else None
     return (span[0], rest.end()) if span and rest else span
 
@@ -97,7 +99,9 @@ def _is_name(core: str, before: str) -> bool:
 
 
 def _value_of(name: re.Match[str]) -> Span | None:
-    text, core, is_password = name.string, name[0], bool(name[1])
+    text = name.string
+    core = name[0]
+    is_password = bool(name[1])
     lead = text[max(0, name.start() - 62) : name.start()]
     so_far = _NAME_SO_FAR.search(lead.replace("\\n", "  "))
     before = so_far[0] if so_far else ""

@@ -17,7 +17,8 @@ def _hide(found: re.Match[str]) -> str:
 def mask(text: str) -> str:
     for pattern in key_shapes.PATTERNS:
         text = re.sub(pattern, _hide, text, flags=re.ASCII)  # compiled at first use, off the screen's thread
-    parts, position = [], 0
+    parts = []
+    position = 0
     for start, end in named_values(text):
         parts += [text[position:start], MASK]
         position = end

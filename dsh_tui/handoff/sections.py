@@ -41,7 +41,10 @@ class Wording:
     """`room` multiplies how much of each long text is quoted."""
 
     def __init__(self, session: Session, material: Material, quoter: Quoter, room: int) -> None:
-        self._session, self._material, self._quoter, self._room = session, material, quoter, room
+        self._session = session
+        self._material = material
+        self._quoter = quoter
+        self._room = room
         self._span = quoter.span
 
     def _block(self, text: str, most_bytes: int) -> str:

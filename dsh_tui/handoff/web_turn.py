@@ -27,9 +27,13 @@ class TurnFailed(DshFailure):
 
 class WebTurn:
     def __init__(self, catalog: Catalog, web: Web, session: Session) -> None:
-        self._catalog, self._web, self._session = catalog, web, session
-        self._log, self._cursor = "", Cursor()
-        self._request_id, self._asked = "", 0
+        self._catalog = catalog
+        self._web = web
+        self._session = session
+        self._log = ""
+        self._cursor = Cursor()
+        self._request_id = ""
+        self._asked = 0
         self._begun = False
         self._end: events.TurnEnd | None = None
 
@@ -88,7 +92,9 @@ class WebTurn:
             raise TurnFailed(msg("the session has gone"))
         log = current.files.log
         if log != self._log or not reader.continues(log, self._cursor):  # DSH may convert it on loading
-            self._log, self._cursor, self._begun = log, Cursor(), False
+            self._log = log
+            self._cursor = Cursor()
+            self._begun = False
         for rows in reader.read_rows(log, self._cursor, _READS):
             for row in rows:
                 self._take(row)

@@ -222,7 +222,7 @@ class Caretaker:
 
     def _tell_of_other_disks(self, skipped: list[Skip]) -> None:
         """Unlike the other obstacles, this one never passes by itself."""
-        stranded = [skip for skip in skipped if str(skip.reason).endswith(str(locks.OTHER_DISK))]
+        stranded = [skip for skip in skipped if skip.code is SkipCode.OTHER_DISK]
         if self._is_news("other disk", {skip.id for skip in stranded}):
             message = counted(
                 "{count:,} session cannot be cleaned up: {reason}",

@@ -22,7 +22,7 @@ def _directories_to_examine(snapshot: Snapshot, query: Diagnose) -> set[str] | N
         return {each.key for each in snapshot.all if each.problems or each.unknown_events}
     if query.after_repair_of:
         targets = {each.target for each in query.after_repair_of if each.target}
-        treated = {each.patient.files.directory for each in query.after_repair_of if each.patient}
+        treated = {each.directory for each in query.after_repair_of if each.directory}
         return treated | targets | set(map(os.path.dirname, targets))
     try:
         ids = {snapshot.find(typed).id for typed in query.names}
@@ -52,7 +52,7 @@ def examine(bench: Workbench, query: Diagnose, observer: Observer) -> list[Findi
     if not query.names:
         return findings
     if query.after_repair_of:  # which may have moved what was named
-        return [each for each in findings if each.patient]
+        return [each for each in findings if each.directory]
     return [each for typed in query.names for each in _named(snapshot, findings, typed)]
 
 

@@ -92,7 +92,7 @@ class DoctorView(View):
 
     def _session(self) -> Session | None:
         finding = self._table.current
-        return self.model.snapshot.get(finding.patient.files.directory) if finding and finding.patient else None
+        return self.model.snapshot.get(finding.directory) if finding and finding.directory else None
 
     def hints(self) -> dict[str, str]:
         finding, hints = self._table.current, {"back": ""}
