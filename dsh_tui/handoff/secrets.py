@@ -3,7 +3,7 @@
 import re
 
 from dsh_tui.handoff import key_shapes
-from dsh_tui.text import plural
+from dsh_tui.messages import Message, counted
 lazy from dsh_tui.handoff.secret_names import named_values
 
 MASK = "[masked]"
@@ -17,7 +17,8 @@ def _hide(found: re.Match[str]) -> str:
 def mask(text: str) -> str:
     for pattern in key_shapes.PATTERNS:
         text = re.sub(pattern, _hide, text, flags=re.ASCII)  # compiled at first use, off the screen's thread
-    parts, position = [], 0
+    parts = []
+    position = 0
     for start, end in named_values(text):
         parts += [text[position:start], MASK]
         position = end
@@ -28,5 +29,7 @@ def count(before: str, after: str) -> int:
     return after.count(MASK) - before.count(MASK)
 
 
-def describe(masked: int) -> str:
-    return f"{plural(masked, 'value')} that looked like {'a key or token' if masked == 1 else 'keys or tokens'}"
+def describe(masked: int) -> Message:
+    return counted(
+        "{count:,} value that looked like a key or token", "{count:,} values that looked like keys or tokens", masked
+    )
