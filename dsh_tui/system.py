@@ -15,6 +15,7 @@ import platformdirs
 lazy import psutil
 
 from dsh_tui.errors import Refused
+from dsh_tui.messages import msg
 
 HAS_PROC = os.path.exists("/proc/locks")
 CAN_LOCK = sys.platform != "win32"
@@ -99,7 +100,7 @@ def lock_holders(locks: dict[int, str], suspects: Iterable[int]) -> dict[str, in
 
 def require_locks() -> None:
     if not CAN_LOCK:
-        raise Refused("nothing can be changed on Windows: DSH's lock there is a semaphore that we cannot share")
+        raise Refused(msg("nothing can be changed on Windows: DSH's lock there is a semaphore that we cannot share"))
 
 
 def try_lock(file: IO[bytes]) -> bool:

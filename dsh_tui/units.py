@@ -2,6 +2,9 @@
 
 import re
 import time
+from functools import reduce
+
+from dsh_tui.messages import Message, counted, msg
 
 SECOND = 1000
 MINUTE = 60 * SECOND
@@ -41,26 +44,27 @@ def parse_duration(text: str) -> int:
         return 0
     terms = re.findall(_TERM, typed)
     if not terms or re.sub(_TERM, "", typed).strip() or any(unit not in _TIME_UNITS for _, unit in terms):
-        raise ValueError('a duration with a unit, such as "90s", "3m", "1h30m" or "7 days"')
+        raise ValueError(msg('a duration with a unit, such as "90s", "3m", "1h30m" or "7 days"'))
     lengths = {_TIME_UNITS[unit] for _, unit in terms}
     spells_m_large = any(unit == "M" for _, unit in re.findall(_TERM, text))
     may_mean_months = spells_m_large or (365 * DAY in lengths and any(unit == "m" for _, unit in terms))
     if may_mean_months and lengths.isdisjoint((HOUR, SECOND)):
-        raise ValueError('a unit that tells months from minutes: "mo" or "min"')
+        raise ValueError(msg('a unit that tells months from minutes: "mo" or "min"'))
     return round(sum(float(number) * _TIME_UNITS[unit] for number, unit in terms))
 
 
 def parse_size(text: str) -> int:
     term = re.fullmatch(_TERM, text.strip().lower())
     if not term or term[2] not in _SIZE_UNITS:
-        raise ValueError('an amount such as "500k" or "1.5MB"')
+        raise ValueError(msg('an amount such as "500k" or "1.5MB"'))
     return round(float(term[1]) * _SIZE_UNITS[term[2]])
 
 
 def _scaled(amount: float, suffixes: tuple[str, ...]) -> str:
     power = 0
     while amount >= 999.5 and power < len(suffixes) - 1:
-        amount, power = amount / 1000, power + 1
+        amount /= 1000
+        power += 1
     return f"{amount:.{1 if power and amount < 9.95 else 0}f}{suffixes[power]}"
 
 
@@ -80,14 +84,17 @@ def age(span: int) -> str:
     return f"{max(span, 0) // SECOND}s"
 
 
-def spelt_out(span: int) -> str:
+def spelt_out(span: int) -> Message:
     """Exactly, and in words that leave no doubt: "1 hour 30 minutes"."""
-    parts = []
-    for name, length in (("day", DAY), ("hour", HOUR), ("minute", MINUTE), ("second", SECOND), ("millisecond", 1)):
-        amount, span = divmod(span, length)
-        if amount:
-            parts.append(f"{amount:,} {name}{'' if amount == 1 else 's'}")
-    return " ".join(parts) or "0 seconds"
+    amounts = (
+        counted("{count:,} day", "{count:,} days", span // DAY),
+        counted("{count:,} hour", "{count:,} hours", span % DAY // HOUR),
+        counted("{count:,} minute", "{count:,} minutes", span % HOUR // MINUTE),
+        counted("{count:,} second", "{count:,} seconds", span % MINUTE // SECOND),
+        counted("{count:,} millisecond", "{count:,} milliseconds", span % SECOND),
+    )
+    parts = [amount for amount in amounts if amount.count] or [msg("0 seconds")]
+    return reduce(lambda larger, smaller: msg("{larger} {smaller}", larger=larger, smaller=smaller), parts)
 
 
 def duration(span: float) -> str:

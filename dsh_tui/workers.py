@@ -13,6 +13,7 @@ lazy from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, wait
 lazy from multiprocessing import parent_process
 
 from dsh_tui.errors import Failure
+from dsh_tui.messages import msg
 
 type Progress = Callable[[int, int], None]
 """Told how much is done, and of how much. It may raise `Cancelled` to stop the work."""
@@ -98,7 +99,7 @@ def map_in_processes[Job, Result](
             return
         except BrokenExecutor:
             if is_last_try:
-                raise Failure("a worker process was killed twice, perhaps for lack of memory") from None
+                raise Failure(msg("a worker process was killed twice, perhaps for lack of memory")) from None
 
 
 def _in_pool[Job, Result](

@@ -12,6 +12,9 @@ from dsh_tui.dsh.home import Home
 from dsh_tui.files import children, make_directory, open_private
 from dsh_tui.system import cache_directory
 
+_FOLDING_PACKAGES = ("dsh", "stores", "projection")  # without their subpackages: no analysis is cached
+_FOLDING_MODULES = ("messages.py", "catalog/summaries.py")
+
 
 def cache_file(home: Home, directory: Path | None = None) -> Path:
     name = os.fsencode(home.sessions)
@@ -21,9 +24,10 @@ def cache_file(home: Home, directory: Path | None = None) -> Path:
 def fold_version() -> int:
     """A checksum of the code that makes records, so that no fix to a figure can be outlived by a cached one."""
     package = os.path.dirname(dsh_tui.__file__)
-    sources = [entry.path for part in ("dsh", "projection") for entry in children(os.path.join(package, part))]
+    sources = [entry.path for part in _FOLDING_PACKAGES for entry in children(os.path.join(package, part))]
+    sources += [os.path.join(package, module) for module in _FOLDING_MODULES]
     version = zlib.crc32(dsh_tui.__version__.encode())
-    for source in sorted([*sources, os.path.join(package, "catalog", "summaries.py")]):
+    for source in sorted(sources):
         if source.endswith(".py"):
             with open(source, "rb", buffering=0) as file:
                 version = zlib.crc32(file.read(), version)

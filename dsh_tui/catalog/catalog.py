@@ -21,6 +21,7 @@ from dsh_tui.dsh.home import Home, Inspector, SessionFiles, Skipped, inspect, wa
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.errors import Failure, describe
 from dsh_tui.files import children
+from dsh_tui.messages import clauses
 from dsh_tui.projection.health import health_of
 from dsh_tui.projection.spending import summed
 from dsh_tui.projection.state import state_of
@@ -170,7 +171,7 @@ class Catalog:
             try:
                 return read()
             except Failure as error:
-                errors.append(str(error))
+                errors.append(error.message)
                 return otherwise
 
         pins, notes = attempt(self.data_dir.read_pins, frozenset[str]()), attempt(self.data_dir.read_notes, Notes())
@@ -314,7 +315,7 @@ class Catalog:
             return None
         cursor, summary, around = record.cursor, record.summary, self._around
         if record.error or (cursor.header is None and not summary.last_active):
-            problems = "; ".join(problem.message for problem in cursor.problems())
+            problems = clauses(problem.message for problem in cursor.problems())
             self._unreadable[files.directory] = Skipped(files.log, record.error or problems or "the log is empty")
             return None
         header, archiving = session.header_of(files, record), self._shelves.get(files.directory)

@@ -1,4 +1,4 @@
-"""What dsh-tui keeps in a home: where it lies, its formats, and how it is read. Only `cleanup` writes it."""
+"""What dsh-tui keeps in a home: where it lies, its formats, and how it is read. Only `changes` writes it."""
 
 import contextlib
 from pathlib import Path
@@ -11,6 +11,7 @@ from dsh_tui.dsh.home import Home
 from dsh_tui.dsh.storages import Place
 from dsh_tui.errors import Failure, describe
 from dsh_tui.files import tree_size
+from dsh_tui.messages import Text, msg
 from dsh_tui.projection.spending import Bucket, Tokens
 
 MANIFEST = "manifest.json"
@@ -64,12 +65,16 @@ class Spent(Versioned):
     spending: list[tuple[Bucket, Tokens]]
 
 
+def _unreadable(path: Path, cause: Text) -> Failure:
+    return Failure(msg("{path} cannot be read ({cause})", path=str(path), cause=cause))
+
+
 def parse[V: Versioned](path: Path, content: bytes, kind: type[V]) -> V:
     try:
         return msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=kind)
     except (msgspec.DecodeError, ValueError) as error:
-        cause = "a newer dsh-tui wrote it" if str(error).endswith(".version`") else error
-        raise Failure(f"{path} cannot be read ({cause})") from None
+        is_newer = str(error).endswith(".version`")  # msgspec names the faulty field only in its text
+        raise _unreadable(path, msg("a newer dsh-tui wrote it") if is_newer else str(error)) from None
 
 
 def content_of(path: Path) -> bytes | None:
@@ -78,7 +83,7 @@ def content_of(path: Path) -> bytes | None:
     except FileNotFoundError, NotADirectoryError:
         return None
     except OSError as error:
-        raise Failure(f"{path} cannot be read ({error.strerror or describe(error)})") from None
+        raise _unreadable(path, error.strerror or describe(error)) from None
 
 
 def read[V: Versioned](path: Path, kind: type[V]) -> V | None:

@@ -8,7 +8,8 @@ from itertools import compress
 from dsh_tui import units
 from dsh_tui.catalog.session import KINDS, Session
 from dsh_tui.catalog.snapshot import Families
-from dsh_tui.errors import BadUsage
+from dsh_tui.errors import BadUsage, describe
+from dsh_tui.messages import msg
 from dsh_tui.projection import health, state
 
 type Test = Callable[[Session], bool]
@@ -31,7 +32,6 @@ _LOOSE_AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_TIERS = [name for _, name in health.TIERS]
 
 
 def _tightened(text: str) -> str:
@@ -45,7 +45,7 @@ def _tightened(text: str) -> str:
 
 def _percent(text: str) -> float:
     if not re.fullmatch(r"\d{1,3}(\.\d{1,6})?%?", text):
-        raise ValueError("a number from 0 to 100")
+        raise ValueError(msg("a number from 0 to 100"))
     return float(text.removesuffix("%"))
 
 
@@ -53,7 +53,9 @@ def _choice(field: str, typed: str, allowed: Sequence[str]) -> set[str]:
     """The start of a word is enough, so that the list narrows while it is being typed."""
     chosen = {typed} if typed in allowed else {name for name in allowed if name.startswith(typed)}
     if not chosen:
-        raise BadUsage(f"{field}:{typed} is not known; use one of {', '.join(allowed)}")
+        raise BadUsage(
+            msg("{term} is not known; use one of {choices}", term=f"{field}:{typed}", choices=", ".join(allowed))
+        )
     return chosen
 
 
@@ -62,7 +64,7 @@ class Filter:
         """While `typing`, a term that still lacks its value is passed over."""
         self._typing = typing
         if len(text) > _LONGEST:
-            raise BadUsage(f"a filter can have at most {_LONGEST:,} characters")
+            raise BadUsage(msg("a filter can have at most {most:,} characters", most=_LONGEST))
         self._flags: dict[str, Test] = {
             "pinned": lambda s: s.pinned,
             "hidden": lambda s: s.hidden,
@@ -99,17 +101,22 @@ class Filter:
         value = term[5] if term[4] is None else term[4]
         if field and field not in _FIELDS:
             raise BadUsage(
-                f"{field} is not a field; the fields are {', '.join(_FIELDS)}. "
-                f'To look for that text, put it in double quotes: "{term[0].removeprefix(term[1])}"'
+                msg(
+                    "{field} is not a field; the fields are {fields}. "
+                    'To look for that text, put it in double quotes: "{text}"',
+                    field=field,
+                    fields=", ".join(_FIELDS),
+                    text=term[0].removeprefix(term[1]),
+                )
             )
         if relation == "!=":
-            raise BadUsage(f"say !{field}:{value}")
+            raise BadUsage(msg("say !{field}:{value}", field=field, value=value))
         if field in _NAMED_FIELDS and relation in _COMPARE:
-            raise BadUsage(f"{field} has no order; say {field}:{value}")
+            raise BadUsage(msg("{field} has no order; say {field}:{value}", field=field, value=value))
         values = [value] if not field or relation in _COMPARE else re.split("[,，]", value)
         options = [self._field(field, relation, each) for each in values if each]
         if not options and not self._typing:
-            raise BadUsage(f"the filter's term {term[0]} lacks its value")
+            raise BadUsage(msg("the filter's term {term} lacks its value", term=term[0]))
         if len(options) > 1:
             return lambda s: any(test(s) for test in options)
         return options[0] if options else None
@@ -119,7 +126,7 @@ class Filter:
         if not field:
             return lambda s: value in s.words
         if field == "health" and value[0].isalpha():
-            tiers = _choice(field, value, _TIERS)
+            tiers = _choice(field, value, list(health.Tier))
             return lambda s: s.health is not None and s.health.tier in tiers
         if field in self._amounts:
             return self._amount(field, relation, typed)
@@ -141,8 +148,8 @@ class Filter:
         try:
             bound = parse(value)
         except ValueError as error:
-            raise BadUsage(f"{field} needs {error}") from None
+            raise BadUsage(msg("{field} needs {allowed}", field=field, allowed=describe(error))) from None
         if relation not in _COMPARE and field != "health":
-            raise BadUsage(f"say {field}>{value} or {field}<{value}")
+            raise BadUsage(msg("say {field}>{value} or {field}<{value}", field=field, value=value))
         compare = _COMPARE.get(relation, operator.eq)
         return lambda s: (amount := measure(s)) is not None and compare(amount, bound)

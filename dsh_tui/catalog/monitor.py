@@ -15,6 +15,7 @@ from dsh_tui.dsh import storages
 from dsh_tui.dsh.home import SEGMENTS
 from dsh_tui.errors import Cancelled, describe
 from dsh_tui.files import children
+from dsh_tui.messages import Text, msg
 from dsh_tui.settings import SettingsFile
 
 _WATCHED_SESSIONS = 300  # each is one inotify watch, and setting one up holds the interpreter
@@ -43,7 +44,7 @@ class Monitor:
     ) -> None:
         self._catalog, self._settings, self._publish, self._tick = catalog, settings, publish, tick
         self.stop = threading.Event()
-        self.notice = ""
+        self.notice: Text = ""
         self._root = str(catalog.home.sessions)
         data_dir, home = catalog.data_dir, catalog.home
         records = (
@@ -135,7 +136,9 @@ class Monitor:
             self.stop.wait(pace.tick)
             return
         except (OSError, RuntimeError, UnicodeError) as error:
-            self.notice = f"File events are not available ({describe(error)}), so changes are found by sweeping."
+            self.notice = msg(
+                "File events are not available ({cause}), so changes are found by sweeping.", cause=describe(error)
+            )
         retry = time.monotonic() + (_RETRY_WATCHING_AFTER if paths else 1.0)
         while time.monotonic() < retry and not self.stop.wait(pace.tick):
             yield set()

@@ -13,6 +13,7 @@ from dsh_tui.dsh.problems import Problem, note_malformed
 from dsh_tui.dsh.reader import sift_rows
 from dsh_tui.dsh.rows import Row
 from dsh_tui.errors import BadUsage, describe
+from dsh_tui.messages import msg
 from dsh_tui.projection import transcript
 from dsh_tui.projection.calls import arguments_of
 from dsh_tui.workers import POOL_FROM_BYTES, Progress, map_in_processes, no_progress
@@ -33,15 +34,17 @@ class Query(NamedTuple):
 
     def pattern(self) -> re.Pattern[str]:
         if not self.text.strip() or len(self.text) > _LONGEST_QUERY:
-            raise BadUsage(f"give between 1 and {_LONGEST_QUERY:,} characters to search for")
+            raise BadUsage(msg("give between 1 and {most:,} characters to search for", most=_LONGEST_QUERY))
         if self.regex and (named := _POSIX_CLASS.search(self.text)):
-            raise BadUsage(f"Python's regular expressions have no {named[0]}; use a range such as a-z, or \\w")
+            raise BadUsage(
+                msg("Python's regular expressions have no {name}; use a range such as a-z, or \\w", name=named[0])
+            )
         try:
             flags = re.MULTILINE | (0 if self.match_case else re.IGNORECASE)
             with warnings.catch_warnings(action="ignore", category=FutureWarning):  # on what `[[` may mean one day
                 return re.compile(self.text if self.regex else re.escape(self.text), flags)
         except (re.error, OverflowError, RecursionError) as error:
-            raise BadUsage(f"not a regular expression: {error}") from None
+            raise BadUsage(msg("not a regular expression: {cause}", cause=str(error))) from None
 
     def probe(self) -> bytes:
         """The longest part that any JSON writer spells one way, so that most rows are ruled out unparsed."""
@@ -81,8 +84,8 @@ class Found(NamedTuple):
 def _searchable(entry: transcript.Entry, row: Row) -> str:
     """A call's arguments are JSON, with escapes that nobody would type."""
     if entry.role != "call":
-        return entry.text
-    return "\n".join([entry.name, *_leaves(arguments_of(row.event()) or entry.text)])
+        return str(entry.text)
+    return "\n".join([str(entry.name), *_leaves(arguments_of(row.event()) or entry.text)])
 
 
 def _leaves(value: object) -> Iterator[str]:

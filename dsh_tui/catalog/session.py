@@ -11,6 +11,7 @@ from dsh_tui.dsh.events import Header
 from dsh_tui.dsh.home import SessionFiles, Skipped, Stamp, decode_id
 from dsh_tui.dsh.problems import Problem, note, note_malformed
 from dsh_tui.dsh.storages import Place
+from dsh_tui.messages import Text, clauses
 from dsh_tui.projection.health import HANDOFF_BELOW, Health
 from dsh_tui.projection.spending import Tokens, summed
 from dsh_tui.projection.state import LIVE, State, StateName
@@ -24,7 +25,7 @@ class Archived(Struct, frozen=True):
 
     entry: Path | None  # None in the pruner plugin's archive
     time: int
-    reason: str
+    reason: Text
     trigger: str = ""
     place: Place | None = None
 
@@ -108,7 +109,7 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
         for problem in noticed:
             if problem.is_loss and not (being_written and problem.code == "torn"):
                 note(losses, problem.code, problem.message)
-        return [Skipped(self.path, "; ".join(each.message for each in losses), self.id)] if losses else []
+        return [Skipped(self.path, clauses(each.message for each in losses), self.id)] if losses else []
 
     @property
     def written(self) -> int:

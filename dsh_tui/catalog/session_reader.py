@@ -92,5 +92,5 @@ def whole_text(log: str, entry: transcript.Entry) -> str:
             if (row.seq, row.time) == (entry.seq, entry.time):
                 for whole in transcript.entries_of(row):
                     if whole.role == entry.role:
-                        return whole.text
-    return entry.text
+                        return str(whole.text)
+    return str(entry.text)

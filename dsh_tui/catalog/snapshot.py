@@ -16,7 +16,10 @@ from dsh_tui.dsh.home import Home, Skipped, encode_id
 from dsh_tui.dsh.processes import Process
 from dsh_tui.dsh.storages import Marks
 from dsh_tui.errors import NotFound, Refused
+from dsh_tui.messages import Message, Text, msg
 from dsh_tui.projection.state import WORKING, StateName
+
+_MOST_NAMED = 4
 
 
 def changed_since(old: dict[str, Session], new: dict[str, Session]) -> list[Session]:
@@ -132,7 +135,7 @@ class Snapshot(Struct, frozen=True, dict=True):
     notes: Notes | None = None
     spent: tuple[Spent, ...] | None = ()  # None if its file cannot be read
     processes: tuple[Process, ...] = ()
-    errors: tuple[str, ...] = ()  # records that cannot be read, which rule out any cleanup
+    errors: tuple[Text, ...] = ()  # records that cannot be read, which rule out any cleanup
     scanning: tuple[int, int] | None = None  # logs read and logs to read, until a scan is complete
 
     @cached_property
@@ -180,11 +183,11 @@ class Snapshot(Struct, frozen=True, dict=True):
     def families_of(self, session: Session) -> Families:
         return self.archived_families if session.archived else self.families
 
-    def handoff_links(self, session: Session) -> list[tuple[str, Session]]:
+    def handoff_links(self, session: Session) -> list[tuple[Message, Session]]:
         """The session that this one was reopened from, and those that carry it on."""
         both = self.archived_families, self.families
-        earlier = [("Continues", found) for each in both if (found := each.by_id.get(session.continues or ""))]
-        return earlier + [("Continued in", found) for each in both for found in each.successors(session.id)]
+        earlier = [(msg("Continues"), found) for each in both if (found := each.by_id.get(session.continues or ""))]
+        return earlier + [(msg("Continued in"), found) for each in both for found in each.successors(session.id)]
 
     def find(self, typed: str, prefer_archived: bool = False) -> Session:
         """By a whole id or an unambiguous prefix, with or without `session-`."""
@@ -197,8 +200,11 @@ class Snapshot(Struct, frozen=True, dict=True):
         )
         ids = sorted({each.id for each in matches})
         if not ids:
-            raise NotFound(f"no session in {self.home.sessions} or its archive has the id {typed}")
+            place = str(self.home.sessions)
+            raise NotFound(msg("no session in {place} or its archive has the id {id}", place=place, id=typed))
         if len(ids) > 1:
-            more = ", …" if len(ids) > 4 else ""
-            raise Refused(f"{typed} is ambiguous: it matches {len(ids)} sessions ({', '.join(ids[:4])}{more})")
+            some = ", ".join(ids if len(ids) <= _MOST_NAMED else [*ids[:_MOST_NAMED], "…"])
+            raise Refused(
+                msg("{id} is ambiguous: it matches {count} sessions ({ids})", id=typed, count=len(ids), ids=some)
+            )
         return max(matches, key=lambda each: (bool(each.archived) == prefer_archived, each.last_active))

@@ -9,6 +9,7 @@ from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.events import Header
 from dsh_tui.dsh.home import Stamp
 from dsh_tui.errors import describe
+from dsh_tui.messages import Text
 from dsh_tui.projection.summary import READS, Summary, cheapest_pieces
 lazy from dsh_tui.dsh import reader  # which a warm start never needs
 
@@ -17,7 +18,7 @@ class Record(Struct, array_like=True, gc=False):
     stamp: Stamp
     cursor: Cursor
     summary: Summary
-    error: str = ""
+    error: Text = ""
 
 
 decode = msgspec.msgpack.Decoder(Record).decode

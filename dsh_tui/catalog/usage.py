@@ -13,6 +13,7 @@ from dsh_tui.catalog.prices import Cost, PriceBook
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.dsh.home import Skipped
 from dsh_tui.errors import BadUsage
+from dsh_tui.messages import msg
 from dsh_tui.projection.spending import Bucket, Tokens
 
 CALENDAR = ("day", "week", "month")
@@ -74,13 +75,19 @@ def parse_day(text: str, today: date, last: bool = False) -> date:
             return day
     except ValueError, OverflowError:
         pass
-    raise BadUsage(f'"{text}" is not a day: use 2027-01-31, 2027-01, today, yesterday, or a span such as 7d or 6mo')
+    raise BadUsage(
+        msg('"{text}" is not a day: use 2027-01-31, 2027-01, today, yesterday, or a span such as 7d or 6mo', text=text)
+    )
 
 
 def parse_period(since: str | None, until: str | None, today: date) -> Period:
     period = Period(parse_day(since, today) if since else None, parse_day(until, today, last=True) if until else None)
     if period.since and period.until and period.since > period.until:
-        raise BadUsage(f"the period ends ({period.until}) before it begins ({period.since})")
+        raise BadUsage(
+            msg(
+                "the period ends ({until}) before it begins ({since})", until=str(period.until), since=str(period.since)
+            )
+        )
     return period
 
 
@@ -142,5 +149,5 @@ def usage(snapshot: Snapshot, prices: PriceBook, by: str, period: Period, today:
     rows = sorted(groups.values(), key=lambda group: (0 if by in CALENDAR else -group.tokens.total, group.key))
     skipped = snapshot.left_out(snapshot.all)
     if snapshot.spent is None:
-        skipped.append(Skipped(str(DataDir(snapshot.home).spent), "the tokens of deleted sessions cannot be read"))
+        skipped.append(Skipped(str(DataDir(snapshot.home).spent), msg("the tokens of deleted sessions cannot be read")))
     return Usage(by, period, rows, total, previous if earlier else None, skipped)

@@ -6,6 +6,8 @@ lazy import json
 
 import msgspec
 
+from dsh_tui.messages import msg
+
 type Json = dict[str, Any]
 
 ANY = msgspec.json.Decoder()
@@ -75,5 +77,5 @@ def fields(text: bytes | msgspec.Raw) -> dict[str, msgspec.Raw]:
     except ValueError, RecursionError, msgspec.DecodeError:
         value = _loads(bytes(text))
     if not isinstance(value, dict):
-        raise Malformed("not a JSON object")
+        raise Malformed(msg("not a JSON object"))
     return {key: msgspec.Raw(dump(member)) for key, member in value.items()}

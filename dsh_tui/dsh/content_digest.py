@@ -10,6 +10,7 @@ from bisect import bisect_left
 from dsh_tui.dsh import codec, stream_merging, streams
 from dsh_tui.dsh.references import CHUNKS, Fields, NotUnderstood, cited, translate_references
 from dsh_tui.dsh.rewrite import ANSWER, Parsed, Witness, parse, seqs_of
+from dsh_tui.messages import msg
 
 
 class Essence(Witness):
@@ -46,7 +47,7 @@ class RenumberedEssence(Essence):
     def _place(self, seq: int) -> int:
         place = bisect_left(self._events, seq)
         if place == len(self._events) or self._events[place] != seq:
-            raise NotUnderstood(f"a reference to seq {seq} leads nowhere")
+            raise NotUnderstood(msg("a reference to seq {seq} leads nowhere", seq=seq))
         return place
 
     def _take(self, line: bytes) -> None:
@@ -65,7 +66,9 @@ class RenumberedEssence(Essence):
             wanted = set(seqs)
             if own := [each for each in self._chunks if each.seq in wanted]:
                 if seqs_of(own) != seqs:
-                    raise NotUnderstood(f"the message at seq {parsed.seq} does not cite exactly its chunks")
+                    raise NotUnderstood(
+                        msg("the message at seq {seq} does not cite exactly its chunks", seq=parsed.seq)
+                    )
                 self._hash.update(codec.dump(stream_merging.meaning([streams.item_of(each.row) for each in own])))
                 self._chunks, sources = [each for each in self._chunks if each.seq not in wanted], []
         if parsed.kind in ("assistant/message", "step/end"):

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from dsh_tui.dsh.events import Header
 from dsh_tui.dsh.problems import TORN, Problem, note
+from dsh_tui.messages import msg
 
 NEWEST_FORMAT = 4
 
@@ -28,8 +29,12 @@ class Cursor(Struct, array_like=True):
     def problems(self) -> list[Problem]:
         found = list(self.faults)
         if self.header and self.header.format > NEWEST_FORMAT:
-            read_as = f"newer format {self.header.format} was read as {NEWEST_FORMAT}"
-            note(found, "newer-format", f"{read_as}; figures may be wrong")
+            doubt = msg(
+                "newer format {format} was read as {known}; figures may be wrong",
+                format=self.header.format,
+                known=NEWEST_FORMAT,
+            )
+            note(found, "newer-format", doubt)
         if self.torn:
             found.append(TORN)
         return found

@@ -11,14 +11,10 @@ import zstandard
 
 from dsh_tui.dsh.codec import ANY, Malformed, decode
 from dsh_tui.dsh.problems import TORN, Code, Problem, note
+from dsh_tui.messages import msg
 
 MAGIC = b"\x28\xb5\x2f\xfd"
 MAX_ROW_BYTES = 64 << 20
-FAULTS: dict[Code, str] = {
-    "zeros": "only zeros follow the last frame",
-    "skippable": "a skippable frame is no frame to DSH",
-    "bad-frame": "a frame is damaged",
-}
 
 _READ_BYTES = 192 << 10
 _TEXT_BYTES = 3 << 20
@@ -42,6 +38,16 @@ class Frame(NamedTuple):
     start: int
     end: int
     fault: Code | None = None
+
+
+def note_fault(problems: list[Problem], frame: Frame) -> None:
+    match frame.fault:
+        case "zeros":
+            note(problems, "zeros", msg("only zeros follow the last frame, at byte {at:,}", at=frame.start))
+        case "skippable":
+            note(problems, "skippable", msg("a skippable frame is no frame to DSH, at byte {at:,}", at=frame.start))
+        case "bad-frame":
+            note(problems, "bad-frame", msg("a frame is damaged, at byte {at:,}", at=frame.start))
 
 
 @contextmanager
@@ -159,7 +165,7 @@ class LineReader:
         if not self._partial_bytes:
             return
         if self._compressed and not self.torn:
-            note(self._problems, "bad-row", "the last frame ends in the middle of a row")
+            note(self._problems, "bad-row", msg("the last frame ends in the middle of a row"))
         self.torn = self.torn or not self._compressed
         self.resumable = self.resumable and not self._compressed
         if (last := b"".join(self._partial)).rstrip().endswith(b"}") and _is_json(last):
@@ -182,9 +188,9 @@ class LineReader:
         middle = text[start:end]
         rows = _POSSIBLE_ROW.findall(middle) if (filled := len(middle.translate(None, b" \t\r\n"))) else []
         if filled == len(b"".join(rows).translate(None, b" \t\r\n")):
-            note(self._problems, "blank-row", "it holds thousands of blank lines")
+            note(self._problems, "blank-row", msg("it holds thousands of blank lines"))
         else:
-            note(self._problems, "bad-row", "it holds thousands of lines that are too short to be events")
+            note(self._problems, "bad-row", msg("it holds thousands of lines that are too short to be events"))
         return [lines[0], *rows, text[end:]]
 
     def _join(self, lines: list[bytes]) -> list[bytes]:
@@ -192,9 +198,8 @@ class LineReader:
         open_row = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
         if lines and self._partial_bytes:
             if self._partial_bytes + len(lines[0]) > MAX_ROW_BYTES:
-                note(
-                    self._problems, "long-row", f"a row is over the limit of {MAX_ROW_BYTES >> 20} MiB, and was skipped"
-                )
+                skipped = msg("a row is over the limit of {limit} MiB, and was skipped", limit=MAX_ROW_BYTES >> 20)
+                note(self._problems, "long-row", skipped)
                 del lines[0]
             else:
                 lines[0] = b"".join([*self._partial, lines[0]])
@@ -245,7 +250,7 @@ class LineReader:
 
     def _check_first_frame(self, lines: int) -> None:
         if lines > 1:
-            note(self._problems, "shared-frame", "the header shares its frame with events")
+            note(self._problems, "shared-frame", msg("the header shares its frame with events"))
 
     def _decode_frame(self, frame: Frame) -> Generator[list[bytes], None, int]:
         """One frame that is large, torn or damaged. Returns where to go on."""
@@ -265,7 +270,7 @@ class LineReader:
             self.torn = True
             return frame.end
         if frame.fault:
-            note(self._problems, frame.fault, f"{FAULTS[frame.fault]}, at byte {frame.start:,}")
+            note_fault(self._problems, frame)
             if frame.fault == "bad-frame":
                 self.losses.append(Loss(self._lines - count, certain=count > 0 or frame.end == self._size))
             self._partial, self._partial_bytes = [], 0

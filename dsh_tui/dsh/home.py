@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 
 from dsh_tui.errors import describe
 from dsh_tui.files import children, tree_size
+from dsh_tui.messages import Message, Text, msg
 
 LOCK_NAME = "session.lock"
 LOG_NAME = re.compile(r"session(?:\.v([1-9][0-9]{0,5}))?\.jsonl(\.zstd)?")
@@ -119,7 +120,7 @@ class Skipped(Struct, frozen=True):
     """What an answer leaves out, wholly or in part."""
 
     path: str
-    reason: str
+    reason: Text
     id: str | None = None  # of the session, if part of it could be read
     unlisted: bool = False  # a folder that could hold any session
 
@@ -149,13 +150,13 @@ def inspect(directory: str) -> SessionFiles | None:
     return SessionFiles(directory, log, generation, stamp, total, lock_inode, superseded, alone)
 
 
-def _in_place_of_a_log(directory: str) -> str | None:
+def _in_place_of_a_log(directory: str) -> Message | None:
     """A lock or a temporary file alone is normal, before a session's first write."""
     for entry in children(directory):
         if entry.is_dir():
-            return "holds directories, not a log"
+            return msg("holds directories, not a log")
         if ".jsonl" in entry.name.lower() and not entry.name.endswith(".tmp"):
-            return f"holds {entry.name}, which DSH does not take for a log"
+            return msg("holds {name}, which DSH does not take for a log", name=entry.name)
     return None
 
 
@@ -207,7 +208,7 @@ def walk(
             if entry.is_dir():
                 return True
             if entry.name.endswith((".jsonl", ".jsonl.zstd")):
-                skipped.append(Skipped(entry.path, "a log outside a session directory"))
+                skipped.append(Skipped(entry.path, msg("a log outside a session directory")))
             elif entry.is_symlink():
                 entry.stat()  # one that leads nowhere may be a project on a disk that is not mounted
         except OSError as error:
@@ -217,7 +218,7 @@ def walk(
     entries: list[os.DirEntry[str]] = []
     for project in _each_once(list(filter(is_directory, listing(root)))):
         if project.name == SEGMENTS:
-            skipped.append(Skipped(project.path, "sessions in DSH's SQLite backend cannot be read"))
+            skipped.append(Skipped(project.path, msg("sessions in DSH's SQLite backend cannot be read")))
         else:
             entries += filter(is_directory, listing(project.path))
     found = []

@@ -12,6 +12,7 @@ from dsh_tui import system
 from dsh_tui.dsh.command_line import is_lookalike, program_in
 from dsh_tui.dsh.home import LOCK_NAME, Home
 from dsh_tui.dsh.releases import release_beside, takes_locks
+from dsh_tui.messages import Message, msg
 
 
 class Process(Struct, frozen=True):
@@ -20,8 +21,14 @@ class Process(Struct, frozen=True):
     release: str | None
     lockless: bool  # or possibly so: such a DSH gives no sign of which sessions it has loaded
 
+    @property
+    def name(self) -> Message:
+        if self.release:
+            return msg("DSH {release} (process {pid})", release=self.release, pid=self.pid)
+        return msg("DSH of an unknown release (process {pid})", pid=self.pid)
+
     def __str__(self) -> str:
-        return f"DSH {self.release or 'of an unknown release'} (process {self.pid})"
+        return str(self.name)
 
 
 def _uses(home: Home, pid: int, environment: dict[str, str], cwd: str) -> bool:
@@ -54,7 +61,7 @@ def _examine(home: Home, pid: int, program: str) -> Process | None:
     except psutil.NoSuchProcess:
         return None
     except psutil.Error, OSError:  # assume the worst of what cannot be read
-        return Process(pid, started, None, lockless=True)
+        return Process(pid, started, release=None, lockless=True)
     return Process(pid, started, release, lockless=not (takes_locks(release) or locks))
 
 

@@ -15,35 +15,38 @@ lazy import psutil
 from dsh_tui.dsh.command_line import command_for
 from dsh_tui.dsh.home import Home
 from dsh_tui.errors import DshFailure, Failure
+from dsh_tui.messages import Text, msg
 from dsh_tui.settings import URL_VARIABLE
 
-type Heartbeat = Callable[[str], None]
+type Heartbeat = Callable[[Text], None]
 """Called a few times a second with what is happening. It raises to stop the run."""
 
 _BEAT = 0.1
 _STOP_REASONS = {
-    "max_tokens": "its answer reached the token limit",
-    "max_turn_requests": "it reached the limit of requests",
-    "refusal": "the model refused",
-    "cancelled": "it was cancelled",
+    "max_tokens": msg("its answer reached the token limit"),
+    "max_turn_requests": msg("it reached the limit of requests"),
+    "refusal": msg("the model refused"),
+    "cancelled": msg("it was cancelled"),
 }
 
 
 def _command(program: str, home: Home, profile: str) -> tuple[list[str], dict[str, str]]:
     if home.bare:
-        raise DshFailure("DSH cannot be started on a bare sessions root")
+        raise DshFailure(msg("DSH cannot be started on a bare sessions root"))
     command = command_for(program)
     if command is None:
-        raise DshFailure(f"DSH was not found as `{program}`; install it, or set dsh.program")
+        raise DshFailure(msg("DSH was not found as `{program}`; install it, or set dsh.program", program=program))
     environment = {**os.environ, "DSH_HOME": str(home.root)}
     environment.pop(URL_VARIABLE, None)  # the agent's commands inherit it
     return [*command, "--profile", profile], environment
 
 
-def _last_words(errors: IO[bytes]) -> str:
+def _last_words(errors: IO[bytes]) -> Text:
     errors.seek(max(0, errors.seek(0, os.SEEK_END) - 20_000))
     lines = [line.strip() for line in errors.read().decode(errors="replace").splitlines() if line.strip()]
-    return next((line for line in lines if "rror" in line), lines[-1] if lines else "it said nothing")[:300]
+    if not lines:
+        return msg("it said nothing")
+    return next((line for line in lines if "rror" in line), lines[-1])[:300]
 
 
 def _end(launcher: psutil.Process) -> None:
@@ -63,7 +66,7 @@ def run_headless(program: str, home: Home, cwd: str, task: str, beat: Heartbeat)
         process = subprocess.Popen([*command, task], cwd=cwd, env=environment, stdin=quiet, stdout=quiet, stderr=errors)
         try:
             while process.poll() is None:
-                beat("DSH is working")
+                beat(msg("DSH is working"))
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     process.wait(_BEAT)
         finally:
@@ -71,14 +74,15 @@ def run_headless(program: str, home: Home, cwd: str, task: str, beat: Heartbeat)
                 _end(psutil.Process(process.pid))
             process.wait()
         if process.returncode:
-            raise DshFailure(f"DSH ended with status {process.returncode}: {_last_words(errors)}")
+            words = _last_words(errors)
+            raise DshFailure(msg("DSH ended with status {status}: {words}", status=process.returncode, words=words))
 
 
 class _Listener:
     """Our side of ACP."""
 
     def __init__(self) -> None:
-        self.doing = "starting DSH"
+        self.doing = msg("starting DSH")
         self.declined = 0
         self.greeted = False
         self.stop_reason = "end_turn"
@@ -90,14 +94,15 @@ class _Listener:
         return acp.RequestPermissionResponse(outcome=acp.schema.DeniedOutcome(outcome="cancelled"))
 
     async def session_update(self, update: Any, **notification: Any) -> None:
-        self.doing = f"the agent runs {title}" if (title := getattr(update, "title", None)) else "the agent is writing"
+        title = getattr(update, "title", None)
+        self.doing = msg("the agent runs {tool}", tool=title) if title else msg("the agent is writing")
 
 
 async def _converse(connection: Any, listener: _Listener, session_id: str, cwd: str, text: str) -> None:
     await connection.initialize(protocol_version=1)
     listener.greeted = True
     await connection.resume_session(session_id=session_id, cwd=cwd, mcp_servers=[])
-    listener.doing = "the agent is thinking"
+    listener.doing = msg("the agent is thinking")
     if not listener.stopping:
         prompt = [acp.schema.TextContentBlock(type="text", text=text)]
         listener.stop_reason = (await connection.prompt(session_id=session_id, prompt=prompt)).stop_reason
@@ -135,11 +140,15 @@ def prompt_session(program: str, home: Home, session_id: str, cwd: str, text: st
             asyncio.run(run(errors))
         except acp.RequestError as error:
             details = error.data.get("details") if isinstance(error.data, dict) else None
-            raise DshFailure(f"DSH refused: {details or error}") from None
+            raise DshFailure(msg("DSH refused: {reason}", reason=str(details or error))) from None
         except OSError, ValueError:
-            hint = "" if listener.greeted else " (ACP needs 0.1.5 or later)"
-            raise DshFailure(f"DSH ended before it answered{hint}: {_last_words(errors)}") from None
+            words = _last_words(errors)
+            if listener.greeted:
+                ended = msg("DSH ended before it answered: {words}", words=words)
+            else:
+                ended = msg("DSH ended before it answered (ACP needs 0.1.5 or later): {words}", words=words)
+            raise DshFailure(ended) from None
     if listener.stop_reason != "end_turn":
         why = _STOP_REASONS.get(listener.stop_reason, listener.stop_reason)
-        raise DshFailure(f"the turn ended before the agent was done: {why}")
+        raise DshFailure(msg("the turn ended before the agent was done: {reason}", reason=why))
     return listener.declined

@@ -13,9 +13,10 @@ from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.events import Kinds
 from dsh_tui.dsh.frames import LineReader, is_compressed, read_lines
 from dsh_tui.dsh.home import inode_of
-from dsh_tui.dsh.problems import Problem, note
+from dsh_tui.dsh.problems import Problem, note, note_bad_line, note_gap
 from dsh_tui.dsh.rows import ENVELOPE, Row, canonical, packed_members, parse_header
 from dsh_tui.dsh.skimming import skim
+from dsh_tui.messages import msg
 
 _MOST_UNKNOWN_NAMES = 64
 _LATEST_HEADER = 4  # an editor may have left a blank line or a comment above it
@@ -134,7 +135,7 @@ class _Parser:
             del lines[0]
         else:
             cursor.faults[:] = [fault for fault in cursor.faults if fault.code != "shared-frame"]
-            note(cursor.faults, "no-header", "the log has no header on its first line")
+            note(cursor.faults, "no-header", msg("the log has no header on its first line"))
 
     def _adopt_header(self, line: bytes) -> bool:
         if header := parse_header(line):
@@ -147,7 +148,7 @@ class _Parser:
         try:
             return canonical(line) if line.strip() else b""
         except Malformed:
-            note(self._cursor.faults, "bad-row", f"line {number + 1:,} is not an event")
+            note_bad_line(self._cursor.faults, number)
             return b""
 
     def _is_repeat(self, seq: int, expected: int, number: int) -> bool:
@@ -157,12 +158,14 @@ class _Parser:
             if self._repeats is None:
                 self._repeats = _repeated_lines(self._path)
             if number in self._repeats:
-                note(cursor.faults, "repeated", f"rows are repeated exactly from seq {seq:,}, and count once")
+                repeated = msg("rows are repeated exactly from seq {seq:,}, and count once", seq=seq)
+                note(cursor.faults, "repeated", repeated)
                 return True
         if seq < expected:
-            note(cursor.faults, "seq-back", f"seq falls back from {expected - 1:,} to {seq:,}: two writers")
+            fall = msg("seq falls back from {last:,} to {seq:,}: two writers", last=expected - 1, seq=seq)
+            note(cursor.faults, "seq-back", fall)
         elif seq > expected:
-            note(cursor.faults, "seq-gap", f"events are missing: seq jumps from {expected - 1:,} to {seq:,}")
+            note_gap(cursor.faults, last=expected - 1, seq=seq)
         return False
 
     def _seed_rows(self, seq: int, time: int, line: bytes) -> list[Row]:
@@ -202,7 +205,7 @@ def sift_rows(path: str, wanted: Kinds, probe: bytes, problems: list[Problem]) -
                     text = line if ENVELOPE.match(line) else canonical(line)
                 except Malformed:
                     if line.strip() and not parse_header(line):
-                        note(problems, "bad-row", "a line is not an event")
+                        note(problems, "bad-row", msg("a line is not an event"))
                     continue
                 if (found := ENVELOPE.match(text)) and found[1] in kinds:
                     yield Row(kinds[found[1]], int(found[2]), int(found[3]), text)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Raw
 
 from dsh_tui.dsh import codec, streams
+from dsh_tui.messages import msg
 
 type Fields = dict[str, Any]
 """A row's members, each as its bytes until something replaces it."""
@@ -35,7 +36,7 @@ def cited(row: Fields) -> list[int]:
         return items
     ranges = [range(item[0], item[1] + 1) if isinstance(item, list) else range(item, item + 1) for item in items]
     if sum(map(len, ranges)) > _LONGEST_RANGE:
-        raise NotUnderstood("it cites more events than a log can have")
+        raise NotUnderstood(msg("it cites more events than a log can have"))
     return [seq for each in ranges for seq in each]
 
 

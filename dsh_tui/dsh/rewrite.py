@@ -12,6 +12,7 @@ from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.frames import MAX_ROW_BYTES, LineReader, is_compressed
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.references import CHUNKS, Fields, NotUnderstood, cited, translate_references
+from dsh_tui.messages import msg, remedy
 
 FOLDABLE_FORMATS = (0, 3, 4)
 ANSWER = b'{"type":"assistant/message"'
@@ -55,7 +56,7 @@ def unchanged(path: str, witness: Witness = NOBODY) -> Iterator[bytes]:
             witness.observe(lines)
             yield from lines
     if problems or source.torn:
-        raise NotUnderstood("its log is damaged; see `dsh-tui doctor`")
+        raise NotUnderstood(msg("its log is damaged; {remedy}", remedy=remedy("doctor", "dsh-tui doctor")))
 
 
 def folded(path: str, format_number: int, witness: Witness = NOBODY) -> Iterator[bytes]:
@@ -143,7 +144,7 @@ class _Renumbering:
     def _new_seq(self, old: int) -> int:
         new = bisect_left(self.survivors, old)
         if new == len(self.survivors) or self.survivors[new] != old:
-            raise NotUnderstood(f"an event refers to seq {old}, which is a stream fragment or comes later")
+            raise NotUnderstood(msg("an event refers to seq {seq}, which is a stream fragment or comes later", seq=old))
         return new
 
     def _emit(self, parsed: Parsed, sources: list[int] | None = None) -> bytes:

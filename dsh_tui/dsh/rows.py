@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from dsh_tui.dsh import events, vocabulary
 from dsh_tui.dsh.codec import ANY, Malformed, decode
+from dsh_tui.messages import msg
 
 ENVELOPE = re.compile(rb'\{"type":"([^"\\]{1,200}+)","seq0?+":([0-9]{1,15}+),"time0?+":([0-9]{1,14}+),"data":')
 """How DSH begins every event. `canonical` brings other spellings to it."""
@@ -57,7 +58,7 @@ def canonical(line: bytes) -> bytes:
     except _SHAPE_ERRORS:
         text = b""
     if not ENVELOPE.match(text):
-        raise Malformed("not an event")
+        raise Malformed(msg("not an event"))
     return text
 
 

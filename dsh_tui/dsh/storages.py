@@ -13,6 +13,7 @@ from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.home import SEGMENTS, Home
 from dsh_tui.errors import Failure, describe
 from dsh_tui.files import children, tree_size, write_atomically
+from dsh_tui.messages import Message, msg
 
 RECORDS = Path("session_projcache", "sessions")
 _GLOBAL_LISTS = ("archivedSessionIds", "pinnedSessionIds")
@@ -36,7 +37,11 @@ class Marks(Struct, frozen=True):
     scheduled: frozenset[str] = frozenset()
     in_sqlite: frozenset[str] = frozenset()  # as SHA-256 of the id
     places: dict[str, Place] = {}
-    error: str | None = None
+    error: Message | None = None
+
+
+def _unreadable(path: Path, error: Exception) -> Message:
+    return msg("DSH's {name} cannot be read ({cause})", name=path.name, cause=describe(error))
 
 
 def _load(path: Path) -> Json:
@@ -79,7 +84,7 @@ def read_marks(home: Home) -> Marks:
         path = home.sessions / SEGMENTS
         in_sqlite = frozenset(entry.name.removesuffix(".json") for entry in children(path))
     except _SHAPE_ERRORS as error:
-        return Marks(error=f"DSH's {path.name} cannot be read ({describe(error)})")
+        return Marks(error=_unreadable(path, error))
     return Marks(pinned, hidden, scheduled, in_sqlite, places)
 
 
@@ -151,7 +156,7 @@ class SharedCache:
             self._tables = codec.fields(self._document["tables"])
             self.records: dict[str, Raw] = codec.fields(self._tables.get("sessions", b"{}"))
         except _SHAPE_ERRORS as error:
-            raise Failure(f"DSH's {self._path.name} cannot be read ({describe(error)})") from None
+            raise Failure(_unreadable(self._path, error)) from None
 
     def save(self) -> None:
         tables = {**self._tables, "sessions": self.records}
@@ -183,7 +188,7 @@ def _sidecars(home: Home) -> Iterator[tuple[Path, Json, Json, dict[str, str]]]:
             table = _table(document := _load(path), name)
             owners = {key: row["sessionId"] if name == "tasks" else key for key, row in table.items()}
         except _SHAPE_ERRORS as error:
-            raise Failure(f"DSH's {path.name} cannot be read ({describe(error)})") from None
+            raise Failure(_unreadable(path, error)) from None
         yield path, document, table, owners
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from dsh_tui.dsh import codec, frames, streams
 from dsh_tui.dsh.codec import Json
-from dsh_tui.dsh.problems import Problem, note
+from dsh_tui.dsh.problems import Problem, note, note_bad_line, note_gap
 from dsh_tui.dsh.references import CHUNKS
 from dsh_tui.dsh.rows import parse_header
+from dsh_tui.messages import msg
 
 _OTHER, _CHUNK, _TURN_START, _TURN_END, _RELOAD, _LINEAGE, _BLANK, _BAD = range(8)
 _CLASSES = {"turn/start": _TURN_START, "turn/end": _TURN_END, "subagent/descriptor": _LINEAGE}
@@ -34,7 +35,7 @@ class Survey:
             while frames.is_compressed(path) and position < size:  # the decompressor passes over these in silence
                 frame = frames.frame_at(file, position, size)
                 if frame.fault == "skippable":
-                    note(self.problems, "skippable", f"{frames.FAULTS['skippable']}, at byte {position:,}")
+                    frames.note_fault(self.problems, frame)
                 position = frame.end
         self.events = range(1 if self.header else 0, len(self._classes))
         self.sound = self._without_noise()
@@ -59,10 +60,10 @@ class Survey:
                     raise ValueError
             else:
                 kind = _BLANK
-                note(self.problems, "blank-row", f"line {number + 1:,} is blank")
+                note(self.problems, "blank-row", msg("line {line:,} is blank", line=number + 1))
         except ValueError, LookupError, TypeError, AttributeError, OverflowError:
             seq, members, kind = -1, 0, _BAD
-            note(self.problems, "bad-row", f"line {number + 1:,} is not an event")
+            note_bad_line(self.problems, number)
         self._seqs.append(seq)
         self._ends.append(seq + members)
         self._digests.append(hash(line))
@@ -81,14 +82,16 @@ class Survey:
                 if seq < expected:
                     seen = seen or {digest: at for at, digest in reversed(list(enumerate(self._digests)))}
                     if seen[self._digests[number]] < number:
-                        note(self.problems, "repeated", f"rows are repeated exactly from seq {seq:,}")
+                        note(self.problems, "repeated", msg("rows are repeated exactly from seq {seq:,}", seq=seq))
                         continue
                     if kind == _RELOAD and self._is_stale(number, kept[-1]):
-                        note(self.problems, "repeated", f"a second DSH left a stale reload marker at seq {seq:,}")
+                        stale = msg("a second DSH left a stale reload marker at seq {seq:,}", seq=seq)
+                        note(self.problems, "repeated", stale)
                         continue
-                    note(self.problems, "seq-back", f"seq falls back from {expected - 1:,} to {seq:,}: two histories")
+                    fall = msg("seq falls back from {last:,} to {seq:,}: two histories", last=expected - 1, seq=seq)
+                    note(self.problems, "seq-back", fall)
                 elif seq > expected:
-                    note(self.problems, "seq-gap", f"events are missing: seq jumps from {expected - 1:,} to {seq:,}")
+                    note_gap(self.problems, last=expected - 1, seq=seq)
                 expected = self._ends[number]
             kept.append(number)
         return kept

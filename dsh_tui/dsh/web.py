@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from dsh_tui.dsh import codec
 from dsh_tui.dsh.codec import Json
 from dsh_tui.errors import DshFailure
+from dsh_tui.messages import Message, msg
 
 _TIMEOUT = 15
 
@@ -36,7 +37,7 @@ class Web:
         except ValueError:
             parts = urlsplit("")
         if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise Unreachable("the URL for dsh web is not the one that it printed")
+            raise Unreachable(msg("the URL for dsh web is not the one that it printed"))
         self.origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
         self._base = self.origin + parts.path.rstrip("/").removesuffix("/connect")  # `--public-url` can have a path
         self._signed_in = self._early = "token=" not in parts.query  # 0.1.0 has no sign-in, and spells calls otherwise
@@ -51,24 +52,41 @@ class Web:
             error.close()
             if error.code in (302, 303) and isinstance(request, str):
                 return b""
-            if self._early and error.code in (401, 403):
-                raise Unreachable(
-                    f"dsh web at {self.origin} answered {error.code}: the URL has no token; "
-                    "give all of the one that it printed, with its ?token="
-                ) from None
-            if error.code == 404:
-                raise NoSuchCall(f"dsh web at {self.origin} does not have this call") from None
-            stale = ": its token changes at each start, so paste the new URL" if error.code in (401, 403) else ""
-            raise Unreachable(f"dsh web at {self.origin} answered {error.code}{stale}") from None
+            raise self._refused(error.code) from None
         except (OSError, http.client.HTTPException, ValueError) as error:
-            reason = getattr(error, "reason", error)
-            if isinstance(reason, ssl.SSLCertVerificationError):
-                raise Unreachable(
-                    f"the certificate of dsh web at {self.origin} is not trusted ({reason.verify_message}); if it is "
-                    "your own, name its file in SSL_CERT_FILE, and use a host name that it was made for"
-                ) from None
-            cause = getattr(reason, "strerror", None) or type(error).__name__
-            raise Unreachable(f"dsh web at {self.origin} cannot be reached ({cause})") from None
+            raise Unreachable(self._why_unreachable(error)) from None
+
+    def _refused(self, status: int) -> DshFailure:
+        if status == 404:
+            return NoSuchCall(msg("dsh web at {origin} does not have this call", origin=self.origin))
+        if status not in (401, 403):
+            reason = msg("dsh web at {origin} answered {status}", origin=self.origin, status=status)
+        elif self._early:
+            reason = msg(
+                "dsh web at {origin} answered {status}: the URL has no token; "
+                "give all of the one that it printed, with its ?token=",
+                origin=self.origin,
+                status=status,
+            )
+        else:
+            reason = msg(
+                "dsh web at {origin} answered {status}: its token changes at each start, so paste the new URL",
+                origin=self.origin,
+                status=status,
+            )
+        return Unreachable(reason)
+
+    def _why_unreachable(self, error: Exception) -> Message:
+        reason = getattr(error, "reason", error)
+        if isinstance(reason, ssl.SSLCertVerificationError):
+            return msg(
+                "the certificate of dsh web at {origin} is not trusted ({cause}); if it is "
+                "your own, name its file in SSL_CERT_FILE, and use a host name that it was made for",
+                origin=self.origin,
+                cause=reason.verify_message,
+            )
+        cause = getattr(reason, "strerror", None) or type(error).__name__
+        return msg("dsh web at {origin} cannot be reached ({cause})", origin=self.origin, cause=cause)
 
     def call(self, method: str, request: Json, request_id: str | None = None) -> Any:
         if not self._signed_in:
@@ -83,9 +101,9 @@ class Web:
             result = codec.load(answer)["result"]
             if result["ok"]:
                 return result.get("value")
-            raise DshFailure(f"DSH refused: {result['error']['message']}")
+            raise DshFailure(msg("DSH refused: {reason}", reason=str(result["error"]["message"])))
         except ValueError, LookupError, TypeError:
-            raise Unreachable(f"what answers at {self.origin} is not dsh web") from None
+            raise Unreachable(msg("what answers at {origin} is not dsh web", origin=self.origin)) from None
 
     def hide(self, session_id: str) -> None:
         self.call("workspace/archiveSession", {"sessionId": session_id})

@@ -1,10 +1,20 @@
 """The health score of a conversation."""
 
+from enum import StrEnum
+
 from msgspec import Struct
 
 from dsh_tui.projection.summary import Summary
 
-TIERS = ((80, "healthy"), (60, "fair"), (40, "sub-healthy"), (0, "unhealthy"))
+
+class Tier(StrEnum):
+    HEALTHY = "healthy"
+    FAIR = "fair"
+    SUB_HEALTHY = "sub-healthy"
+    UNHEALTHY = "unhealthy"
+
+
+TIERS = ((80, Tier.HEALTHY), (60, Tier.FAIR), (40, Tier.SUB_HEALTHY), (0, Tier.UNHEALTHY))
 HANDOFF_BELOW = 60
 FEW_REQUESTS = 10
 
@@ -16,7 +26,7 @@ class Health(Struct, frozen=True, gc=False):
     cache: float
 
     @property
-    def tier(self) -> str:
+    def tier(self) -> Tier:
         return tier_of(self.score)
 
     def whole_deductions(self) -> list[int]:
@@ -29,7 +39,7 @@ class Health(Struct, frozen=True, gc=False):
         return whole
 
 
-def tier_of(score: int) -> str:
+def tier_of(score: int) -> Tier:
     for lowest, name in TIERS:
         if score >= lowest:
             return name

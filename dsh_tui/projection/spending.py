@@ -70,7 +70,7 @@ class CacheBreak(Struct, frozen=True, gc=False):
     turn: int
     step: int
     tokens: int  # sent before, and paid for in full again
-    cause: str | None
+    cause: Message | None
     bucket: Bucket
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from dsh_tui.dsh import events as e
 from dsh_tui.dsh import sources
 from dsh_tui.dsh.rows import Row
+from dsh_tui.messages import Text, msg
 from dsh_tui.projection.calls import subject_of
 
 type Role = Literal["prompt", "answer", "reasoning", "context", "call", "result", "compaction", "ending"]
@@ -25,8 +26,8 @@ class Entry(Struct, frozen=True, gc=False):
     seq: int
     time: int
     role: Role
-    text: str
-    name: str = ""  # of the tool, of what injected the context, or of how the turn ended
+    text: Text  # the log's own words, except for our notice of a withdrawal
+    name: Text = ""  # of the tool, of what injected the context, or of how the turn ended
     subject: str = ""
     call_id: str = ""
     failed: bool = False
@@ -39,25 +40,28 @@ def _visible(blocks: tuple[e.Block, ...]) -> str:
     return "\n".join(parts)
 
 
-def _withdrawal(row: Row, author: str) -> Entry:
-    return Entry(row.seq, row.time, "context", "The messages before this one were withdrawn, as by a rewind.", author)
+def _withdrawal(row: Row, author: Text) -> Entry:
+    notice = msg("The messages before this one were withdrawn, as by a rewind.")
+    return Entry(row.seq, row.time, "context", notice, author)
 
 
 def entries_of(row: Row) -> list[Entry]:
     event, seq, time = row.content(), row.seq, row.time
     match event:
         case e.UserMessage(source=sources.PERSON, withdraws=range()):
-            return [_withdrawal(row, "the user"), Entry(seq, time, "prompt", _visible(event.blocks))]
+            return [_withdrawal(row, msg("the user")), Entry(seq, time, "prompt", _visible(event.blocks))]
         case e.UserMessage(withdraws=range()):
             return [_withdrawal(row, event.source)]
         case e.Reply(withdraws=range()):
-            return [_withdrawal(row, "a plugin")]
+            return [_withdrawal(row, msg("a plugin"))]
         case e.Message(surface="replace"):  # a pruned copy, or a compaction's checkpoint
             return []
         case e.Reply():
-            thought, said = e.text_of(event.blocks, "reasoning"), _visible(event.blocks)
-            both = Entry(seq, time, "reasoning", thought), Entry(seq, time, "answer", said)
-            return [entry for entry in both if entry.text.strip()]
+            texts: dict[Role, str] = {
+                "reasoning": e.text_of(event.blocks, "reasoning"),
+                "answer": _visible(event.blocks),
+            }
+            return [Entry(seq, time, role, text) for role, text in texts.items() if text.strip()]
         case e.ToolCall():
             return [Entry(seq, time, "call", event.arguments, event.name, subject_of(event)[:200], event.call_id)]
         case e.ToolResult():
@@ -109,7 +113,7 @@ class Transcript:
             if row.kind in READS:
                 for entry in entries_of(row):
                     kept = _KEPT_CHARACTERS.get(entry.role, _KEPT_OF_OTHERS)
-                    if len(entry.text) > kept:
+                    if isinstance(entry.text, str) and len(entry.text) > kept:
                         entry = structs.replace(entry, text=entry.text[:kept], cut_lines=entry.text.count("\n") + 1)
                     self._entries += self._conversation.take(entry)
 

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 lazy import tomllib
 
+from msgspec import structs
 lazy import tomlkit
 
 from dsh_tui import units
 from dsh_tui.errors import BadSettings
 from dsh_tui.files import write_atomically
+from dsh_tui.messages import Message, msg
 from dsh_tui.settings.file import written
 from dsh_tui.settings.schema import SETTINGS, Check, Settings, find, parse
 from dsh_tui.text import HIDDEN, without_token
@@ -67,14 +69,14 @@ def edit(path: Path, key: str, typed: str | None, check: Check) -> Edit:
         key = find(key).key
     after = {other: value for other, value in before.items() if other != key}
     if typed is None and key not in before:
-        return Edit(path, key, None, _in_force(after, check))
+        return Edit(path, key, content=None, result=_in_force(after, check))
     section, _, name = key.partition(".")
     document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
     if typed is None:
         del (document[section] if name else document)[name or section]
     elif section in before:
         raise BadSettings(
-            f"{section} must be a section, [{section}]; take it out with `dsh-tui config {section} --reset`"
+            msg("{name} must be a section, [{name}]; take it out with `dsh-tui config {name} --reset`", name=section)
         )
     else:
         after[key] = value = _typed_value(key, typed)
@@ -84,8 +86,8 @@ def edit(path: Path, key: str, typed: str | None, check: Check) -> Edit:
     return Edit(path, key, tomlkit.dumps(document), _in_force(after, check))
 
 
-def reading_of(key: str, settings: Settings) -> str | None:
+def reading_of(key: str, settings: Settings) -> Message | None:
     """A duration in words, since "6m" can be typed for six months."""
     setting = SETTINGS.get(key)
-    value = getattr(settings, setting.name) if setting and isinstance(setting.default, str) else None
+    value = structs.asdict(settings)[setting.name] if setting and isinstance(setting.default, str) else None
     return units.spelt_out(value) if isinstance(value, int) else None

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 lazy import platformdirs
 
 from dsh_tui.errors import BadSettings, describe
+from dsh_tui.messages import Text, msg
 from dsh_tui.settings.schema import DEFAULTS, Check, Settings, parse
 
 _LARGEST_FILE = 1 << 20
@@ -19,15 +20,19 @@ def default_path() -> Path:
     return platformdirs.user_config_path("dsh-tui", appauthor=False) / "config.toml"
 
 
+def _unreadable(path: Path, error: Exception) -> BadSettings:
+    return BadSettings(msg("{path} cannot be read: {cause}", path=str(path), cause=describe(error)))
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _LARGEST_FILE:
-            raise ValueError("it is over the limit of 1 MiB")
+            raise ValueError(msg("it is over the limit of 1 MiB"))
         return tomllib.loads(path.read_text("utf-8-sig"))
     except UnicodeError:
-        raise BadSettings(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        raise BadSettings(msg("{path} is not UTF-8 text; save it as UTF-8", path=str(path))) from None
     except (OSError, ValueError, RecursionError) as error:
-        raise BadSettings(f"{path} cannot be read: {describe(error)}") from None
+        raise _unreadable(path, error) from None
 
 
 def written(path: Path) -> dict[str, object]:
@@ -37,10 +42,13 @@ def written(path: Path) -> dict[str, object]:
     except FileNotFoundError:
         return {}
     except OSError as error:
-        raise BadSettings(f"{path} cannot be read: {describe(error)}") from None
+        raise _unreadable(path, error) from None
     flat: dict[str, object] = {}
     for section, members in read_toml(path).items():
-        flat |= {f"{section}.{k}": v for k, v in members.items()} if isinstance(members, dict) else {section: members}
+        if isinstance(members, dict):
+            flat |= {f"{section}.{name}": value for name, value in members.items()}
+        else:
+            flat[section] = members
     return flat
 
 
@@ -61,14 +69,17 @@ class SettingsFile:
     """The settings of a long-running program: the last good ones stay in force, and `error` says why."""
 
     def __init__(self, path: Path, check: Check = lambda settings: None, without_dsh: bool = False) -> None:
-        self.path, self._check = path, check
-        self.current, self.error = replace(DEFAULTS, without_dsh=without_dsh), ""
+        self.path = path
+        self.current = replace(DEFAULTS, without_dsh=without_dsh)
+        self.error: Text = ""
+        self._check = check
         self._stamp: object = ()
         self.reload()
 
     def reload(self) -> bool:
         """Whether the file changed, or what is wrong with it."""
-        stamp, before = _stamp(self.path), (self._stamp, self.error)
+        before = (self._stamp, self.error)
+        stamp = _stamp(self.path)
         if stamp == self._stamp and not self.error:  # an error may lie elsewhere, as in a theme's file
             return False
         if self._stamp and not stamp:  # halfway through an editor's save, the default rules must not come into force
@@ -77,8 +88,9 @@ class SettingsFile:
         try:
             loaded = load(self.path)
             self._check(loaded)
-            self.current, self.error = replace(loaded, without_dsh=self.current.without_dsh), ""
+            self.current = replace(loaded, without_dsh=self.current.without_dsh)
+            self.error = ""
         except BadSettings as error:
-            self.error = str(error)
+            self.error = error.message
         self._stamp = stamp
         return (stamp, self.error) != before

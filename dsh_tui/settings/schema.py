@@ -10,7 +10,8 @@ import msgspec
 from msgspec import Struct
 lazy import tomlkit
 
-from dsh_tui.errors import BadSettings
+from dsh_tui.errors import BadSettings, describe
+from dsh_tui.messages import Message, Text, msg
 from dsh_tui.settings import values
 from dsh_tui.settings.values import Price
 from dsh_tui.text import without_token
@@ -18,7 +19,7 @@ from dsh_tui.text import without_token
 URL_VARIABLE = "DSH_TUI_WEB_URL"
 
 
-class Settings(Struct, frozen=True):
+class Settings(Struct, frozen=True, kw_only=True):
     auto: bool
     dry_run: bool
     one_shot_idle: int | None
@@ -59,7 +60,7 @@ class Setting(NamedTuple):
     key: str
     default: object
     parse: Callable[[object], object]
-    help: str
+    help: Message
     secret: bool = False
 
     @property
@@ -71,39 +72,57 @@ _IDLE = values.span_or_never("0s")
 SETTINGS = {
     setting.key: setting
     for setting in (
-        Setting("cleanup.auto", False, values.switch, "Apply the rules while the app or `watch` runs"),
-        Setting("cleanup.dry_run", False, values.switch, "Automatic cleanup only logs what it would do"),
-        Setting("cleanup.one_shot_idle", "3m", _IDLE, "Archive a finished one-shot subagent after this long"),
-        Setting("cleanup.subagent_idle", "7d", _IDLE, "Archive any other subagent after this long"),
-        Setting("cleanup.main_idle", "7d", _IDLE, "Archive a family once all of it has been idle this long"),
-        Setting("cleanup.max_sessions", 400, values.cap, "Archive the oldest beyond this many; 0 for no cap"),
-        Setting("cleanup.reconcile_every", "60m", values.span_or_never("1s"), "The full scan for what events missed"),
+        Setting("cleanup.auto", False, values.switch, msg("Apply the rules while the app or `watch` runs")),
+        Setting("cleanup.dry_run", False, values.switch, msg("Automatic cleanup only logs what it would do")),
+        Setting("cleanup.one_shot_idle", "3m", _IDLE, msg("Archive a finished one-shot subagent after this long")),
+        Setting("cleanup.subagent_idle", "7d", _IDLE, msg("Archive any other subagent after this long")),
+        Setting("cleanup.main_idle", "7d", _IDLE, msg("Archive a family once all of it has been idle this long")),
+        Setting("cleanup.max_sessions", 400, values.cap, msg("Archive the oldest beyond this many; 0 for no cap")),
         Setting(
-            "cleanup.archive_retention", "never", values.span_or_never("1d"), "Delete what was archived this long ago"
+            "cleanup.reconcile_every", "60m", values.span_or_never("1s"), msg("The full scan for what events missed")
         ),
-        Setting("cleanup.live_window", "2m", values.span("0s"), "No rule or vacuum takes a log written this recently"),
         Setting(
-            "cleanup.auto_vacuum", False, values.switch, "Vacuum at start-up, and at each reconciliation in `watch`"
+            "cleanup.archive_retention",
+            "never",
+            values.span_or_never("1d"),
+            msg("Delete what was archived this long ago"),
         ),
-        Setting("display.refresh", "30s", values.span("1s"), "The slowest that any figure on screen may lag"),
-        Setting("display.theme", "dark", values.words, "dark, light, terminal, colorblind, or one of your own"),
+        Setting(
+            "cleanup.live_window", "2m", values.span("0s"), msg("No rule or vacuum takes a log written this recently")
+        ),
+        Setting(
+            "cleanup.auto_vacuum",
+            False,
+            values.switch,
+            msg("Vacuum at start-up, and at each reconciliation in `watch`"),
+        ),
+        Setting("display.refresh", "30s", values.span("1s"), msg("The slowest that any figure on screen may lag")),
+        Setting("display.theme", "dark", values.words, msg("dark, light, terminal, colorblind, or one of your own")),
         Setting(
             "display.glyphs",
             "auto",
             values.one_of("auto", "braille", "blocks", "ascii"),
-            "auto, braille, blocks or ascii",
+            msg("auto, braille, blocks or ascii"),
         ),
-        Setting("alerts.toast", True, values.switch, "Show alerts in the app"),
-        Setting("alerts.bell", False, values.switch, "Ring the terminal's bell"),
-        Setting("alerts.terminal", False, values.switch, "Send a terminal notification, which crosses SSH and tmux"),
-        Setting("alerts.command", "", values.words, "A shell command that gets each alert as JSON on stdin"),
-        Setting("alerts.long_turn", "2m", _IDLE, "Tell when a turn that took this long has finished"),
-        Setting("cost.currency", "USD", values.one_of("USD", "CNY"), "USD or CNY"),
-        Setting("cost.holidays", [], values.dates, "More Chinese public holidays, which are off-peak"),
-        Setting("cost.prices", [], values.parse_prices, "Your own prices, which come before ours"),
-        Setting("dsh.url", "", values.url, f"The URL that `dsh web` printed; {URL_VARIABLE} comes first", secret=True),
-        Setting("dsh.program", "dsh", values.words, "What starts DSH: a name, a path, or a command such as npx"),
-        Setting("dsh.timeout", "10m", values.span("1s"), "How long the agent may take to write a handoff"),
+        Setting("alerts.toast", True, values.switch, msg("Show alerts in the app")),
+        Setting("alerts.bell", False, values.switch, msg("Ring the terminal's bell")),
+        Setting(
+            "alerts.terminal", False, values.switch, msg("Send a terminal notification, which crosses SSH and tmux")
+        ),
+        Setting("alerts.command", "", values.words, msg("A shell command that gets each alert as JSON on stdin")),
+        Setting("alerts.long_turn", "2m", _IDLE, msg("Tell when a turn that took this long has finished")),
+        Setting("cost.currency", "USD", values.one_of("USD", "CNY"), msg("USD or CNY")),
+        Setting("cost.holidays", [], values.dates, msg("More Chinese public holidays, which are off-peak")),
+        Setting("cost.prices", [], values.parse_prices, msg("Your own prices, which come before ours")),
+        Setting(
+            "dsh.url",
+            "",
+            values.url,
+            msg("The URL that `dsh web` printed; {variable} comes first", variable=URL_VARIABLE),
+            secret=True,
+        ),
+        Setting("dsh.program", "dsh", values.words, msg("What starts DSH: a name, a path, or a command such as npx")),
+        Setting("dsh.timeout", "10m", values.span("1s"), msg("How long the agent may take to write a handoff")),
     )
 }
 DEFAULTS = Settings(**{setting.name: setting.parse(setting.default) for setting in SETTINGS.values()})  # type: ignore[arg-type]
@@ -119,9 +138,18 @@ def find(key: str) -> Setting:
 
 def _unknown(key: str) -> BadSettings:
     by_name = {setting.name: setting.key for setting in SETTINGS.values()}
-    close = difflib.get_close_matches(key.rpartition(".")[2].lower(), by_name, 1)
-    hint = f"did you mean {by_name[close[0]]}?" if close else "`dsh-tui config` lists them"
-    return BadSettings(f"{without_token(key)} is not a setting; {hint}")
+    close = difflib.get_close_matches(key.rpartition(".")[2].lower(), by_name, n=1)
+    typed = without_token(key)
+    if close:
+        return BadSettings(msg("{key} is not a setting; did you mean {similar}?", key=typed, similar=by_name[close[0]]))
+    return BadSettings(msg("{key} is not a setting; `dsh-tui config` lists them", key=typed))
+
+
+def _not_allowed(key: str, value: object, allowed: Text) -> BadSettings:
+    if isinstance(value, (list, dict)) or (key in SETTINGS and SETTINGS[key].secret):
+        return BadSettings(msg("{key} must be {allowed}", key=key, allowed=allowed))
+    given = without_token(as_toml(value))
+    return BadSettings(msg("{key} must be {allowed}, not {given}", key=key, allowed=allowed, given=given))
 
 
 def parse(written: dict[str, object]) -> Settings:
@@ -137,9 +165,7 @@ def parse(written: dict[str, object]) -> Settings:
             else:
                 keys[key.removeprefix("keys.")] = values.key_names(value)
         except ValueError as error:
-            unsaid = isinstance(value, (list, dict)) or (setting and setting.secret)
-            given = "" if unsaid else f", not {without_token(as_toml(value))}"
-            raise BadSettings(f"{key} must be {error}{given}") from None
+            raise _not_allowed(key, value, describe(error)) from None
     return msgspec.structs.replace(DEFAULTS, keys=keys, **changes)
 
 

@@ -4,14 +4,18 @@ import re
 import unicodedata
 from collections.abc import Callable
 from datetime import UTC, date, datetime
+from functools import reduce
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from dsh_tui import units
+from dsh_tui.errors import describe
+from dsh_tui.messages import Text, msg
 
-_YES, _NO = ("true", "on", "yes", "1"), ("false", "off", "no", "0")
+_YES = ("true", "on", "yes", "1")
+_NO = ("false", "off", "no", "0")
 _NEVER = ("never", "off", "none", "false")
 type _Rate = Annotated[float, Meta(ge=0, le=1e6)]
 
@@ -26,6 +30,9 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
     cny: Annotated[tuple[_Rate, ...], Meta(min_length=3, max_length=4)] | None = None
     peak: _Rate = 1  # what DeepSeek's peak hours multiply it by
 
+    def rates_in(self, currency: str) -> tuple[float, ...] | None:
+        return self.cny if currency == "CNY" else self.usd
+
 
 def _narrowed(value: object) -> str:
     """A Chinese keyboard types digits and letters at full width."""
@@ -38,7 +45,7 @@ def _word(value: object) -> str:
 
 def switch(value: object) -> bool:
     if _word(value) not in (*_YES, *_NO):
-        raise ValueError("true or false")
+        raise ValueError(msg("true or false"))
     return _word(value) in _YES
 
 
@@ -47,21 +54,21 @@ def cap(value: object) -> int:
     if word in (*_NEVER, "unlimited"):
         return 0
     if not re.fullmatch(r"\d{1,9}|\d{1,3}([,_]\d{3}){1,2}", word):
-        raise ValueError("a whole number, or 0 for no cap")
+        raise ValueError(msg("a whole number, or 0 for no cap"))
     return int(word.replace(",", ""))
 
 
 def key_names(value: object) -> str:
     names = value if isinstance(value, list) else [value]
     if any(type(name) not in (str, int) for name in names):
-        raise ValueError('keys in quotes, such as "x" or "ctrl+x f2"')
+        raise ValueError(msg('keys in quotes, such as "x" or "ctrl+x f2"'))
     return " ".join(map(str, names)).strip()
 
 
 def span(least: str) -> Callable[[object], int]:
     def parse(value: object) -> int:
         if (span := units.parse_duration(_narrowed(value))) < units.parse_duration(least):
-            raise ValueError(f'at least "{least}" (yours reads as {units.spelt_out(span)})')
+            raise ValueError(msg('at least "{least}" (yours reads as {span})', least=least, span=units.spelt_out(span)))
         return span
 
     return parse
@@ -74,10 +81,10 @@ def span_or_never(least: str) -> Callable[[object], int | None]:
             return None
         try:
             if word == "0":  # some mean "at once" by it, and others "never"
-                raise ValueError("a duration with a unit")
+                raise ValueError(msg("a duration with a unit"))
             return span(least)(value)
         except ValueError as error:
-            raise ValueError(f'{error}, or "never"') from None
+            raise ValueError(msg('{allowed}, or "never"', allowed=describe(error))) from None
 
     return parse
 
@@ -87,21 +94,22 @@ def one_of(*allowed: str) -> Callable[[object], str]:
         for choice in allowed:
             if _word(value) == choice.lower():
                 return choice
-        raise ValueError(" or ".join(f'"{choice}"' for choice in allowed))
+        quoted: list[Text] = [f'"{choice}"' for choice in allowed]
+        raise ValueError(reduce(lambda one, other: msg("{one} or {other}", one=one, other=other), quoted))
 
     return parse
 
 
 def words(value: object) -> str:
     if not isinstance(value, str):
-        raise ValueError("text in quotes")
+        raise ValueError(msg("text in quotes"))
     return value.strip()
 
 
 def url(value: object) -> str:
     text = words(value).removeprefix("dsh web:").strip()
     if text and not re.fullmatch(r"https?://[^\s/]+\S*", text):
-        raise ValueError("the URL that `dsh web` printed")
+        raise ValueError(msg("the URL that `dsh web` printed"))
     return text
 
 
@@ -109,14 +117,14 @@ def dates(value: object) -> tuple[date, ...]:
     try:
         return msgspec.convert(value if isinstance(value, list) else [value], tuple[date, ...])
     except msgspec.ValidationError:
-        raise ValueError("a list of dates, such as [2027-02-09]") from None
+        raise ValueError(msg("a list of dates, such as [2027-02-09]")) from None
 
 
 def _price_start(value: object) -> int:
     moment = datetime.fromisoformat(str(value))
     start = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
     if start % (15 * units.MINUTE):
-        raise ValueError("`since` must fall on a quarter of an hour")
+        raise ValueError(msg("`since` must fall on a quarter of an hour"))
     return start
 
 
@@ -124,7 +132,8 @@ def parse_prices(value: object) -> tuple[Price, ...]:
     try:
         prices = msgspec.convert(value, tuple[Price, ...])
         if bare := next((each for each in prices if not (each.usd or each.cny)), None):
-            raise ValueError(f"{bare.model} has no price")
+            raise ValueError(msg("{model} has no price", model=bare.model))
         return tuple(msgspec.structs.replace(each, since=each.since and _price_start(each.since)) for each in prices)
     except (ValueError, msgspec.ValidationError) as error:
-        raise ValueError(f"tables with model, and usd or cny as [hit, miss, output] ({error})") from None
+        allowed = msg("tables with model, and usd or cny as [hit, miss, output] ({cause})", cause=describe(error))
+        raise ValueError(allowed) from None
