@@ -93,7 +93,7 @@ def read[V: Versioned](path: Path, kind: type[V]) -> V | None:
 
 class DataDir:
     def __init__(self, home: Home) -> None:
-        self.root = home.sessions.with_name(f"{home.sessions.name}.dsh-tui") if home.bare else home.root / "dsh-tui"
+        self.root = home.folder("dsh-tui")
         self.pins = self.root / "pins.json"
         self.notes = self.root / "notes.json"
         self.spent = self.root / "usage.jsonl"

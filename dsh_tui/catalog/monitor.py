@@ -63,7 +63,10 @@ class Monitor:
         try:
             self._sweep(first=True)
             while not self.stop.is_set():
-                self._follow(self._paths())
+                if self._catalog.home.loose:
+                    self._poll()
+                else:
+                    self._follow(self._paths())
         except Cancelled:
             pass
         finally:
@@ -85,9 +88,18 @@ class Monitor:
         self._swept_at, self._sweep_cost = time.monotonic(), cost
         self._announce()
 
+    def _poll(self) -> None:
+        """Loose logs have no writer and no layout to watch, so sweeps are enough."""
+        while not self.stop.wait(_QUIET.tick):
+            if self._sweep_is_due():
+                self._sweep()
+            self._settings.reload()
+            self._tick()
+
     def _sweep_is_due(self) -> bool:
         # A DSH without locks can take up an old session with no sign but the write itself.
-        blind = self.notice or any(process.lockless for process in self._catalog.snapshot.processes)
+        lockless = any(process.lockless for process in self._catalog.snapshot.processes)
+        blind = lockless or self.notice or self._catalog.home.loose
         pause = max(1.0 if blind else 2.0, self._sweep_cost * (_SWEEP_PAUSE_WHEN_BLIND if blind else _SWEEP_PAUSE))
         return time.monotonic() - self._swept_at >= min(pause, self._settings.current.refresh / units.SECOND)
 
@@ -107,7 +119,7 @@ class Monitor:
 
     def _recent(self) -> set[str]:
         live = self._catalog.snapshot.live
-        recent = heapq.nlargest(_WATCHED_SESSIONS, live.values(), lambda each: each.files.stamp[2])
+        recent = heapq.nlargest(_WATCHED_SESSIONS, live.values(), lambda each: each.stamp[2])
         return {each.key for each in recent} | self._held()
 
     def _outer(self) -> set[str]:

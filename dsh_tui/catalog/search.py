@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from dsh_tui.catalog.session import Session
 from dsh_tui.dsh.home import Skipped
+from dsh_tui.dsh.logs import Log
 from dsh_tui.dsh.problems import Problem, note_malformed
 from dsh_tui.dsh.reader import sift_rows
 from dsh_tui.dsh.rows import Row
@@ -100,7 +101,7 @@ def _leaves(value: object) -> Iterator[str]:
                 yield str(value)
 
 
-def _matches_in(query: Query, log: str, problems: list[Problem]) -> list[Match]:
+def _matches_in(query: Query, log: Log, problems: list[Problem]) -> list[Match]:
     pattern = query.pattern()
     kinds = transcript.READS if query.everything else transcript.SPOKEN | (transcript.TOOLS if query.tools else set())
     matches: dict[Match, None] = {}  # a damaged log can hold a row twice
@@ -117,7 +118,7 @@ def _matches_in(query: Query, log: str, problems: list[Problem]) -> list[Match]:
     return list(reversed(matches))
 
 
-def _search_log(query: Query, job: tuple[str, int]) -> tuple[list[Match], list[Problem]]:
+def _search_log(query: Query, job: tuple[Log, int]) -> tuple[list[Match], list[Problem]]:
     problems: list[Problem] = []
     try:
         return _matches_in(query, job[0], problems), problems

@@ -1,21 +1,22 @@
 """One session, as the catalog knows it."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
-from dsh_tui.catalog.summaries import Record
 from dsh_tui.dsh.events import Header
-from dsh_tui.dsh.home import SessionFiles, Skipped, Stamp, decode_id
-from dsh_tui.dsh.problems import Problem, note, note_malformed
+from dsh_tui.dsh.home import SessionFiles, Skipped, Stamp
+from dsh_tui.dsh.logs import Log
+from dsh_tui.dsh.problems import Problem, note
 from dsh_tui.dsh.storages import Place
+from dsh_tui.errors import Refused
 from dsh_tui.messages import Text, clauses
 from dsh_tui.projection.health import HANDOFF_BELOW, Health
 from dsh_tui.projection.spending import Tokens, summed
 from dsh_tui.projection.state import LIVE, State, StateName
 from dsh_tui.projection.summary import Summary
+from dsh_tui.stores.store import READ_ONLY, Stored
 
 KINDS = ("main", "fork", "one-shot", "continuable", "subagent")
 
@@ -31,6 +32,7 @@ class Archived(Struct, frozen=True):
 
 
 class Session(Struct, frozen=True, kw_only=True, gc=False):
+    key: str  # unlike the id, this is unique even in a damaged home
     id: str
     title: str
     words: str  # all that a filter's words are looked for in, case-folded
@@ -42,7 +44,7 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
     problems: tuple[Problem, ...]
     header: Header
     summary: Summary
-    files: SessionFiles
+    stored: Stored
     rows: int
     unknown_events: tuple[str, ...] = ()  # the types, of a plugin or a newer DSH
     holder: int | None = None  # the process that holds its lock
@@ -54,27 +56,29 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
     archived: Archived | None = None
 
     @property
-    def key(self) -> str:
-        """Unlike the id, this is unique even in a damaged home."""
-        return self.files.directory
+    def files(self) -> SessionFiles:
+        """For changing it, which only a session in a directory of its own allows."""
+        if not isinstance(self.stored, SessionFiles):
+            raise Refused(READ_ONLY)
+        return self.stored
 
     @property
-    def log(self) -> str:
+    def log(self) -> Log:
         """What the readers take. It is opaque above the catalog."""
-        return self.files.log
+        return self.stored.log
 
     @property
     def path(self) -> str:
         """Where its log is, for people."""
-        return self.files.log
+        return self.stored.path
 
     @property
     def bytes(self) -> int:
-        return self.files.bytes
+        return self.stored.bytes
 
     @property
     def stamp(self) -> Stamp:
-        return self.files.stamp
+        return self.stored.stamp
 
     @property
     def pinned(self) -> bool:
@@ -113,7 +117,7 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def written(self) -> int:
-        return self.files.stamp[2] // 1_000_000
+        return self.stored.stamp[2] // 1_000_000
 
     @property
     def context_share(self) -> float | None:
@@ -134,27 +138,3 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
 def project_name(cwd: str | None) -> str:
     """The log may come from another operating system."""
     return (cwd or "").replace("\\", "/").rstrip("/").rpartition("/")[2] or cwd or ""
-
-
-def header_of(files: SessionFiles, record: Record) -> Header:
-    if record.cursor.header:
-        return record.cursor.header
-    return Header(decode_id(os.path.basename(files.directory)), files.generation, record.summary.last_active)
-
-
-def kind_of(header: Header, summary: Summary) -> str:
-    if header.subagent:
-        return summary.mode if summary.mode in ("one-shot", "continuable") else "subagent"
-    return "fork" if header.fork else "main"
-
-
-def title_of(header: Header, summary: Summary) -> str:
-    """A forked subagent inherits its parent's title, so its label says more."""
-    return (header.subagent and summary.label) or summary.title or project_name(header.cwd) or header.id
-
-
-def problems_of(record: Record, being_written: bool) -> list[Problem]:
-    found = [each for each in record.cursor.problems() if each.code != "torn" or not being_written]
-    if record.summary.malformed_seq is not None:
-        note_malformed(found, record.summary.malformed_seq)
-    return found

@@ -7,7 +7,8 @@ from msgspec import Struct
 from dsh_tui.dsh import reader
 from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.events import Kinds, Queued
-from dsh_tui.dsh.home import Stamp, stamp_of
+from dsh_tui.dsh.home import Stamp
+from dsh_tui.dsh.logs import Log, file_stamp
 from dsh_tui.dsh.problems import Problem, note_malformed
 from dsh_tui.dsh.rows import Row
 from dsh_tui.projection import detail, queue, transcript
@@ -20,7 +21,7 @@ class View(Struct, frozen=True):
 
 
 class Reading:
-    def __init__(self, log: str, with_transcript: bool = True) -> None:
+    def __init__(self, log: Log, with_transcript: bool = True) -> None:
         self.log = log
         self._kinds = detail.READS | transcript.READS if with_transcript else detail.READS
         self._with_transcript = with_transcript
@@ -32,7 +33,8 @@ class Reading:
 
     def advance(self) -> Iterator[None]:
         """Read what is new, pausing after each piece so that the caller can look, or give up."""
-        stamp, earlier = stamp_of(self.log), self._stamp
+        stamp = file_stamp(self.log)
+        earlier = self._stamp
         if stamp == earlier:
             return
         if earlier is None or stamp[1] <= earlier[1] or not reader.continues(self.log, self.cursor):
@@ -49,7 +51,7 @@ class Reading:
         return View(self.detail.report(), self._transcript.entries(), self._stamp is not None)
 
 
-def read_report(log: str, problems: list[Problem]) -> detail.Report:
+def read_report(log: Log, problems: list[Problem]) -> detail.Report:
     reading = Reading(log, with_transcript=False)
     for _ in reading.advance():
         pass
@@ -57,7 +59,7 @@ def read_report(log: str, problems: list[Problem]) -> detail.Report:
     return reading.detail.report()
 
 
-def sound_rows(log: str, kinds: Kinds, problems: list[Problem]) -> Iterator[Row]:
+def sound_rows(log: Log, kinds: Kinds, problems: list[Problem]) -> Iterator[Row]:
     """The rows that can be decoded. Once they are all taken, `problems` has what was wrong with the rest."""
     cursor = Cursor(faults=problems)
     for rows in reader.read_rows(log, cursor, kinds):
@@ -69,7 +71,7 @@ def sound_rows(log: str, kinds: Kinds, problems: list[Problem]) -> Iterator[Row]
     problems[:] = cursor.problems()
 
 
-def read_entries(log: str, problems: list[Problem]) -> Iterator[transcript.Entry]:
+def read_entries(log: Log, problems: list[Problem]) -> Iterator[transcript.Entry]:
     """The whole conversation, uncut, one entry at a time."""
     conversation = transcript.Conversation()
     for row in sound_rows(log, transcript.READS, problems):
@@ -78,14 +80,14 @@ def read_entries(log: str, problems: list[Problem]) -> Iterator[transcript.Entry
     yield from conversation.held()
 
 
-def read_queue(log: str) -> list[Queued]:
+def read_queue(log: Log) -> list[Queued]:
     waiting = queue.Queue()
     for row in sound_rows(log, queue.READS, []):
         waiting.take(row)
     return waiting.prompts()
 
 
-def whole_text(log: str, entry: transcript.Entry) -> str:
+def whole_text(log: Log, entry: transcript.Entry) -> str:
     """What a transcript cut off the end of an entry."""
     for rows in reader.read_rows(log, Cursor(), transcript.READS):
         for row in rows:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.events import Header
 from dsh_tui.dsh.home import Stamp
+from dsh_tui.dsh.logs import Log
 from dsh_tui.errors import describe
 from dsh_tui.messages import Text
 from dsh_tui.projection.summary import READS, Summary, cheapest_pieces
@@ -25,21 +26,21 @@ decode = msgspec.msgpack.Decoder(Record).decode
 encode = msgspec.msgpack.encode
 
 
-def last_active_of(header: Header, cursor: Cursor, figures: Summary) -> int:
-    return max(header.created, figures.last_active, cursor.streamed_at)
+def last_active_of(header: Header, cursor: Cursor, summary: Summary) -> int:
+    return max(header.created, summary.last_active, cursor.streamed_at)
 
 
 class Job(NamedTuple):
-    log: str
+    log: Log
     stamp: Stamp
     earlier: bytes | None
     unread: int
 
 
-def job_for(log: str, stamp: Stamp, earlier: Record | None) -> Job:
+def job_for(log: Log, stamp: Stamp, earlier: Record | None) -> Job:
     if earlier is None or earlier.error or stamp[1] <= earlier.stamp[1]:  # changed without growing: rewritten
-        return Job(log, stamp, None, stamp[1])
-    return Job(log, stamp, encode(earlier), stamp[1] - earlier.cursor.offset)
+        return Job(log, stamp, earlier=None, unread=stamp[1])
+    return Job(log, stamp, earlier=encode(earlier), unread=stamp[1] - earlier.cursor.offset)
 
 
 def fold(job: Job) -> bytes:

@@ -14,7 +14,7 @@ class Cursor(Struct, array_like=True):
 
     header: Header | None = None
     offset: int = 0
-    inode: int = 0
+    identity: int = 0
     fingerprint: int = 0
     resumable: bool = True
     torn: bool = False

@@ -1,7 +1,6 @@
 """From a log file's bytes to its lines, in bounded memory and past any damage."""
 
 import io
-import os
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,8 @@ from typing import IO, NamedTuple
 import zstandard
 
 from dsh_tui.dsh.codec import ANY, Malformed, decode
+from dsh_tui.dsh.logs import Log, OpenLog, open_log
+from dsh_tui.dsh.logs import is_compressed as is_compressed
 from dsh_tui.dsh.problems import TORN, Code, Problem, note
 from dsh_tui.messages import msg
 
@@ -62,11 +63,6 @@ def _decompressor() -> Iterator[zstandard.ZstdDecompressor]:
         yield decompressor
     finally:
         _spare_decompressors.append(decompressor)
-
-
-def is_compressed(path: str) -> bool:
-    """Also for a backup, whose name goes on after `.zstd`."""
-    return ".zstd" in os.path.basename(path)
 
 
 def _read(file: IO[bytes], start: int, size: int) -> bytes:
@@ -145,14 +141,16 @@ def frame_text(file: IO[bytes], frame: Frame) -> Iterator[bytes]:
 class LineReader:
     """Yields the lines from `offset` to the file's present end, a list at a time, each with its newline."""
 
-    def __init__(self, file: IO[bytes], compressed: bool, offset: int, problems: list[Problem]) -> None:
+    def __init__(self, log: OpenLog, problems: list[Problem], offset: int = 0) -> None:
         self.offset = offset  # where a later read carries on
         self.resumable = True  # false once lines were given out from beyond `offset`
         self.torn = False
         self.losses: list[Loss] = []
         self._lines = 0
-        self._file, self._compressed, self._problems = file, compressed, problems
-        self._size = os.fstat(file.fileno()).st_size
+        self._file = log.file
+        self._compressed = log.compressed
+        self._size = log.size
+        self._problems = problems
         self._partial: list[bytes] = []
         self._partial_bytes = 0
 
@@ -287,10 +285,10 @@ def _is_json(text: bytes) -> bool:
     return True
 
 
-def read_lines(path: str, problems: list[Problem] | None = None) -> Iterator[list[bytes]]:
+def read_lines(log: Log, problems: list[Problem] | None = None) -> Iterator[list[bytes]]:
     """A whole log, for callers that do not come back to it."""
-    with open(path, "rb", buffering=0) as file:
-        source = LineReader(file, is_compressed(path), 0, [] if problems is None else problems)
+    with open_log(log) as opened:
+        source = LineReader(opened, [] if problems is None else problems)
         yield from source
     if source.torn and problems is not None:
         problems.append(TORN)

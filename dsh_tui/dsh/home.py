@@ -1,23 +1,25 @@
 """Where DSH keeps things, and what is there."""
 
-import math
 import os
 import re
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from dsh_tui.errors import describe
 from dsh_tui.files import children, tree_size
 from dsh_tui.messages import Message, Text, msg
+lazy from dsh_tui.dsh.sniffing import holds_logs
 
 LOCK_NAME = "session.lock"
 LOG_NAME = re.compile(r"session(?:\.v([1-9][0-9]{0,5}))?\.jsonl(\.zstd)?")
 SEGMENTS = ".segments"  # the SQLite backend's directory, which is no project
-_COARSEST_CLOCK = 2 * 10**9 if os.name == "posix" else math.inf  # on Windows, ctime is the time of creation
+NOWHERE = Path(os.devnull)
+"""Nothing can be found or made below it. Loose logs have their records here, so that none lie beside them."""
+
+_SIGNS_OF_A_HOME = ("sessions", "storages", "profiles", "sessions-archive", "dsh-tui")
 
 type Stamp = tuple[int, int, int]
 """Inode, size and modification time: equal stamps mean that a file has not changed."""
@@ -36,6 +38,12 @@ def stamp_of(path: str | Path) -> Stamp:
 class Home(Struct, frozen=True):
     root: Path
     sessions: Path
+    loose: bool = False  # both paths are then the log, ZIP or folder that was given
+
+    def exists(self) -> bool:
+        if self.loose:
+            return self.root.exists()
+        return (self.sessions if self.bare else self.root).is_dir()
 
     @property
     def bare(self) -> bool:
@@ -43,23 +51,33 @@ class Home(Struct, frozen=True):
 
     @property
     def storages(self) -> Path:
-        """A bare root has no home around it, so what lies beside it is not its own."""
-        return self.sessions.with_name(f"{self.sessions.name}.storages") if self.bare else self.root / "storages"
+        return self.folder("storages")
 
     @property
     def pruner_archive(self) -> Path:
         """Where the dsh-session-pruner plugin puts sessions."""
-        return self.sessions.with_name(f"{self.sessions.name}-archive")
+        return NOWHERE / "archive" if self.loose else self.sessions.with_name(f"{self.sessions.name}-archive")
+
+    def folder(self, name: str) -> Path:
+        """One of the home's own. A bare root has no home around it, so what merely lies beside it is not its own."""
+        if self.loose:
+            return NOWHERE / name
+        return self.sessions.with_name(f"{self.sessions.name}.{name}") if self.bare else self.root / name
 
 
 def locate(given: str | None = None) -> Home:
-    """Take a home, its `sessions` directory, or a bare sessions root."""
+    """Take a home, its `sessions` directory, or a bare sessions root; or, if they are given by name, loose logs."""
     named = (given or os.environ.get("DSH_HOME", "")).strip() or "~/.dsh"
     typed = Path(os.path.abspath(os.path.expanduser(re.sub(r"^~\\", "~/", named))))
     # A home's `sessions` may be a link to another disk, and still stands for that home, with its pins.
     path = Path(os.path.realpath(typed.parent), "sessions") if typed.name == "sessions" else typed.resolve()
-    if not (path / "sessions").is_dir() and (path.name == "sessions" or _holds_projects(path)):
-        return Home(path.parent, path)
+    if given and path.is_file():
+        return Home(path, path, loose=True)
+    if not (path / "sessions").is_dir():
+        if path.name == "sessions" or _holds_projects(path):
+            return Home(path.parent, path)
+        if given and not any(os.path.lexists(path / name) for name in _SIGNS_OF_A_HOME) and holds_logs(path):
+            return Home(path, path, loose=True)
     return Home(path, path / "sessions")
 
 
@@ -103,7 +121,7 @@ def generation_of(name: str) -> int | None:
     return int(found[1] or 0) if found else None
 
 
-class SessionFiles(Struct, frozen=True, gc=False):
+class SessionFiles(Struct, frozen=True, tag=True, gc=False):
     """One session's directory, as it was when we looked."""
 
     directory: str
@@ -114,6 +132,19 @@ class SessionFiles(Struct, frozen=True, gc=False):
     lock_inode: int = 0
     superseded: tuple[str, ...] = ()
     alone: bool = False  # whether the log has nothing beside it but the lock
+
+    @property
+    def key(self) -> str:
+        return self.directory
+
+    @property
+    def path(self) -> str:
+        return self.log
+
+    @property
+    def cache_key(self) -> str:
+        """It survives a move to the archive and back."""
+        return f"{self.stamp[0]}{self.log[self.directory.rfind(os.sep) :]}"
 
 
 class Skipped(Struct, frozen=True):
@@ -127,7 +158,9 @@ class Skipped(Struct, frozen=True):
 
 def inspect(directory: str) -> SessionFiles | None:
     """None if the directory holds no log, as before a session's first write."""
-    logs, total, lock_inode, entries = [], 0, 0, children(directory)
+    entries = children(directory)
+    logs = []
+    total = lock_inode = 0
     for entry in entries:
         if entry.name == LOCK_NAME:
             lock_inode = entry.inode()
@@ -146,7 +179,8 @@ def inspect(directory: str) -> SessionFiles | None:
         return None
     logs.sort()
     generation, log, stamp = logs.pop()
-    superseded, alone = tuple([path for _, path, _ in logs]), len(entries) == 1 + bool(lock_inode)
+    superseded = tuple([path for _, path, _ in logs])
+    alone = len(entries) == (2 if lock_inode else 1)
     return SessionFiles(directory, log, generation, stamp, total, lock_inode, superseded, alone)
 
 
@@ -158,32 +192,6 @@ def _in_place_of_a_log(directory: str) -> Message | None:
         if ".jsonl" in entry.name.lower() and not entry.name.endswith(".tmp"):
             return msg("holds {name}, which DSH does not take for a log", name=entry.name)
     return None
-
-
-class Inspector:
-    """`inspect` for sweeps, at a third of its cost: a directory that has not changed is not listed again."""
-
-    def __init__(self) -> None:
-        self._seen: dict[str, tuple[int, SessionFiles]] = {}
-
-    def inspect(self, directory: str) -> SessionFiles | None:
-        try:
-            changed = os.stat(directory).st_ctime_ns
-            if (seen := self._seen.get(directory)) and seen[0] == changed:
-                if (stamp := stamp_of(seen[1].log)) != seen[1].stamp:
-                    seen = self._seen[directory] = changed, structs.replace(seen[1], stamp=stamp, bytes=stamp[1])
-                return seen[1]
-        except FileNotFoundError:
-            return None
-        settled = time.time_ns() - changed > _COARSEST_CLOCK  # else a second change could leave the same time
-        files = inspect(directory)
-        if files and settled and files.alone:  # any other file could grow unseen
-            self._seen[directory] = changed, files
-        return files
-
-    def forget(self, directories: Iterable[str]) -> None:
-        for directory in directories:
-            self._seen.pop(directory, None)
 
 
 def walk(

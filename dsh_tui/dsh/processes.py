@@ -66,6 +66,8 @@ def _examine(home: Home, pid: int, program: str) -> Process | None:
 
 
 def find(home: Home, except_pids: Container[int] = ()) -> tuple[Process, ...]:
+    if home.loose:
+        return ()
     programs = ((pid, program_in(command)) for pid, command in system.command_lines() if pid not in except_pids)
     examined = (_examine(home, pid, program) for pid, program in programs if program)
     return tuple(process for process in examined if process)

@@ -31,6 +31,8 @@ _STOP_REASONS = {
 
 
 def _command(program: str, home: Home, profile: str) -> tuple[list[str], dict[str, str]]:
+    if home.loose:
+        raise DshFailure(msg("DSH cannot be started on loose or exported logs"))
     if home.bare:
         raise DshFailure(msg("DSH cannot be started on a bare sessions root"))
     command = command_for(program)

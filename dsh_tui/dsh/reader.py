@@ -1,6 +1,5 @@
 """Read a log's rows from where the last read stopped, checking their order on the way."""
 
-import os
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -11,8 +10,8 @@ from dsh_tui.dsh import events, streams, vocabulary
 from dsh_tui.dsh.codec import ANY, Malformed, decode
 from dsh_tui.dsh.cursor import Cursor
 from dsh_tui.dsh.events import Kinds
-from dsh_tui.dsh.frames import LineReader, is_compressed, read_lines
-from dsh_tui.dsh.home import inode_of
+from dsh_tui.dsh.frames import LineReader, read_lines
+from dsh_tui.dsh.logs import Log, open_log
 from dsh_tui.dsh.problems import Problem, note, note_bad_line, note_gap
 from dsh_tui.dsh.rows import ENVELOPE, Row, canonical, packed_members, parse_header
 from dsh_tui.dsh.skimming import skim
@@ -29,28 +28,30 @@ def _fingerprint(file: IO[bytes], offset: int) -> int:
     return zlib.crc32(file.read(min(offset, 4096)))
 
 
-def continues(path: str, cursor: Cursor) -> bool:
+def continues(log: Log, cursor: Cursor) -> bool:
     """Whether the file is still the one that the cursor was in, with at most more at its end."""
-    with open(path, "rb", buffering=0) as file:
-        status = os.fstat(file.fileno())
-        same = cursor.resumable and inode_of(status) == cursor.inode and status.st_size >= cursor.offset
-        return same and _fingerprint(file, cursor.offset) == cursor.fingerprint
+    with open_log(log) as opened:
+        same = cursor.resumable and opened.identity == cursor.identity and opened.size >= cursor.offset
+        return same and _fingerprint(opened.file, cursor.offset) == cursor.fingerprint
 
 
 def read_rows(
-    path: str, cursor: Cursor, wanted: Kinds, observe: Callable[[list[bytes]], None] | None = None
+    log: Log, cursor: Cursor, wanted: Kinds, observe: Callable[[list[bytes]], None] | None = None
 ) -> Iterator[list[Row]]:
     """Yield the new rows of the wanted kinds. The cursor is valid again only after the last list."""
-    parser = _Parser(path, cursor, wanted)
-    with open(path, "rb", buffering=0) as file:
-        source = LineReader(file, is_compressed(path), cursor.offset, cursor.faults)
+    parser = _Parser(log, cursor, wanted)
+    with open_log(log) as opened:
+        source = LineReader(opened, cursor.faults, cursor.offset)
         for lines in source:
             if observe:
                 observe(lines)
             if rows := parser.parse(lines):
                 yield rows
-        cursor.offset, cursor.resumable, cursor.torn = source.offset, source.resumable, source.torn
-        cursor.inode, cursor.fingerprint = inode_of(os.fstat(file.fileno())), _fingerprint(file, source.offset)
+        cursor.offset = source.offset
+        cursor.resumable = source.resumable
+        cursor.torn = source.torn
+        cursor.identity = opened.identity
+        cursor.fingerprint = _fingerprint(opened.file, source.offset)
 
 
 @cache
@@ -61,11 +62,11 @@ def _routes(wanted: Kinds) -> dict[bytes, object]:
     return {name.encode(): route for name, route in routes.items()}
 
 
-def _repeated_lines(path: str) -> set[int]:
+def _repeated_lines(log: Log) -> set[int]:
     """The numbers of the lines that are exact copies of earlier ones. Only a log whose seq falls pays for this."""
     seen: set[int] = set()
     repeats = set()
-    for number, line in enumerate(chain.from_iterable(read_lines(path))):
+    for number, line in enumerate(chain.from_iterable(read_lines(log))):
         if (digest := hash(line)) in seen:
             repeats.add(number)
         seen.add(digest)
@@ -73,8 +74,10 @@ def _repeated_lines(path: str) -> set[int]:
 
 
 class _Parser:
-    def __init__(self, path: str, cursor: Cursor, wanted: Kinds) -> None:
-        self._path, self._cursor, self._wanted = path, cursor, wanted
+    def __init__(self, log: Log, cursor: Cursor, wanted: Kinds) -> None:
+        self._log = log
+        self._cursor = cursor
+        self._wanted = wanted
         self._repeats: set[int] | None = None
 
     def parse(self, lines: list[bytes]) -> list[Row]:
@@ -156,7 +159,7 @@ class _Parser:
         cursor.highest_seq = max(cursor.highest_seq, expected - 1 if seq < expected else -1)
         if seq <= cursor.highest_seq:
             if self._repeats is None:
-                self._repeats = _repeated_lines(self._path)
+                self._repeats = _repeated_lines(self._log)
             if number in self._repeats:
                 repeated = msg("rows are repeated exactly from seq {seq:,}, and count once", seq=seq)
                 note(cursor.faults, "repeated", repeated)
@@ -192,12 +195,12 @@ class _Parser:
             unknown.append(text)
 
 
-def sift_rows(path: str, wanted: Kinds, probe: bytes, problems: list[Problem]) -> Iterator[Row]:
+def sift_rows(log: Log, wanted: Kinds, probe: bytes, problems: list[Problem]) -> Iterator[Row]:
     """The rows that may hold `probe`, which is lower-case, with no check of order. For searching."""
     kinds = {name.encode(): kind for name, kind in vocabulary.KINDS.items() if kind in wanted}
     starts = tuple(b'{"type":"%b"' % name for name in kinds)
     may_be_escaped = not probe.isascii()
-    for lines in read_lines(path, problems):
+    for lines in read_lines(log, problems):
         for line in [line for line in lines if line.startswith(starts) or line[:9] != b'{"type":"']:
             may_be_plain = not (may_be_escaped and line.isascii())
             if (may_be_plain and probe in line.lower()) or (may_be_escaped and b"\\u" in line):

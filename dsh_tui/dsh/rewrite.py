@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from dsh_tui.dsh import codec, stream_merging, streams, vocabulary
 from dsh_tui.dsh.codec import Json
-from dsh_tui.dsh.frames import MAX_ROW_BYTES, LineReader, is_compressed
+from dsh_tui.dsh.frames import MAX_ROW_BYTES, LineReader
+from dsh_tui.dsh.logs import open_log
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.references import CHUNKS, Fields, NotUnderstood, cited, translate_references
 from dsh_tui.messages import msg, remedy
@@ -50,8 +51,8 @@ NOBODY = Witness()
 def unchanged(path: str, witness: Witness = NOBODY) -> Iterator[bytes]:
     """Raises at the end if any bytes were passed over: a file can rot with no change that a scan would notice."""
     problems: list[Problem] = []
-    with open(path, "rb", buffering=0) as file:
-        source = LineReader(file, is_compressed(path), 0, problems)
+    with open_log(path) as opened:
+        source = LineReader(opened, problems)
         for lines in source:
             witness.observe(lines)
             yield from lines

@@ -47,7 +47,7 @@ def _unreadable(path: Path, error: Exception) -> Message:
 def _load(path: Path) -> Json:
     try:
         return codec.load(path.read_bytes())  # type: ignore[no-any-return]
-    except FileNotFoundError:
+    except FileNotFoundError, NotADirectoryError:
         return {}
 
 
@@ -69,6 +69,8 @@ def shared_cache_file(home: Home) -> Path:
 
 
 def read_marks(home: Home) -> Marks:
+    if home.loose:
+        return Marks()
     path = workspace_file(home)
     try:
         document = _load(path)

@@ -1,11 +1,11 @@
 """Check every row of a log as strictly as DSH does, and work out which rows would make a log that it loads."""
 
-import os
 from array import array
 from collections.abc import Iterable, Iterator
 
 from dsh_tui.dsh import codec, frames, streams
 from dsh_tui.dsh.codec import Json
+from dsh_tui.dsh.logs import open_log
 from dsh_tui.dsh.problems import Problem, note, note_bad_line, note_gap
 from dsh_tui.dsh.references import CHUNKS
 from dsh_tui.dsh.rows import parse_header
@@ -25,15 +25,16 @@ class Survey:
         self.header: Json | None = None
         self.first_time = self.last_turn = 0
         self._seqs, self._ends, self._digests, self._classes = array("q"), array("q"), array("q"), bytearray()
-        with open(path, "rb", buffering=0) as file:
-            source = frames.LineReader(file, frames.is_compressed(path), 0, self.problems)
+        with open_log(path) as opened:
+            source = frames.LineReader(opened, self.problems)
             for lines in source:
                 for line in lines:
                     self._take(line)
-            self.torn, self._losses = source.torn, source.losses
-            size, position = os.fstat(file.fileno()).st_size, 0
-            while frames.is_compressed(path) and position < size:  # the decompressor passes over these in silence
-                frame = frames.frame_at(file, position, size)
+            self.torn = source.torn
+            self._losses = source.losses
+            position = 0
+            while opened.compressed and position < opened.size:  # the decompressor passes over these in silence
+                frame = frames.frame_at(opened.file, position, opened.size)
                 if frame.fault == "skippable":
                     frames.note_fault(self.problems, frame)
                 position = frame.end

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct, field, structs
 
 from dsh_tui.dsh.events import Usage
+from dsh_tui.messages import Message
 
 SLOT = 15 * 60 * 1000
 """Every time zone and every price starts on a quarter of an hour, so nothing finer need be kept."""

@@ -13,8 +13,8 @@ from msgspec import structs
 from dsh_tui import workers
 from dsh_tui.catalog import cache
 from dsh_tui.display import listing
-from dsh_tui.dsh import frames, reader
-from dsh_tui.dsh import home as layout
+from dsh_tui.dsh import frames, logs, reader
+from dsh_tui.stores import directories
 from dsh_tui.units import HOUR
 from tests.reading.logs import PER_REQUEST, SPENT
 
@@ -24,9 +24,9 @@ def reads(monkeypatch):
     """The offset at which each read of a log began."""
     offsets = []
 
-    def spy(file, compressed, offset, problems):
+    def spy(log, problems, offset):
         offsets.append(offset)
-        return frames.LineReader(file, compressed, offset, problems)
+        return frames.LineReader(log, problems, offset)
 
     monkeypatch.setattr(reader, "LineReader", spy)
     return offsets
@@ -68,7 +68,7 @@ def test_the_archive_and_back_reads_nothing_again(home, reads):
 @pytest.mark.parametrize("trusts_directories", [False, True])
 def test_logs_that_shrink_are_replaced_gain_a_generation_or_vanish(home, monkeypatch, trusts_directories):
     if trusts_directories:
-        monkeypatch.setattr(layout, "_COARSEST_CLOCK", 0)
+        monkeypatch.setattr(directories, "_COARSEST_CLOCK", 0)
     catalog, writer = home.catalog(), home.session("a", format=3)
     first = writer.path.read_bytes()
     writer.exchange("More", "Done", SPENT)
@@ -179,7 +179,7 @@ def test_what_cannot_be_read_is_named_until_it_can(home, monkeypatch, depth):
 
     with monkeypatch.context() as patch:  # modes would not stop root
         patch.setattr(os, "scandir", refusing(os.scandir))
-        patch.setattr(reader, "open", refusing(open), raising=False)
+        patch.setattr(logs, "open", refusing(open), raising=False)
         snapshot = catalog.refresh()
     assert totals(snapshot) == {"open": 1}
     assert [(each.path, each.reason) for each in snapshot.skipped] == [(shut, "Permission denied")]
@@ -264,7 +264,7 @@ def test_no_row_moves_until_the_next_sort(home, reverse):
 
 
 def test_a_file_that_was_empty_beside_the_log_is_weighed_when_it_fills(home, monkeypatch):
-    monkeypatch.setattr(layout, "_COARSEST_CLOCK", -1)
+    monkeypatch.setattr(directories, "_COARSEST_CLOCK", -1)
     writer, catalog = home.session("a"), home.catalog()
     (writer.directory / "spill").touch()
     catalog.refresh(), catalog.refresh()

@@ -1,0 +1,1 @@
+"""Where sessions lie. A store finds their logs, and never changes one."""
