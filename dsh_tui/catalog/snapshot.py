@@ -180,6 +180,11 @@ class Snapshot(Struct, frozen=True, dict=True):
     def get(self, key: str) -> Session | None:
         return self.live.get(key) or self.archived.get(key)
 
+    def require(self, key: str) -> Session:
+        if (session := self.get(key)) is None:
+            raise NotFound(msg("that session has moved or gone"))
+        return session
+
     def families_of(self, session: Session) -> Families:
         return self.archived_families if session.archived else self.families
 

@@ -72,7 +72,7 @@ class SettingsFile:
         self.path = path
         self.current = replace(DEFAULTS, without_dsh=without_dsh)
         self.error: Text = ""
-        self._check = check
+        self.check = check
         self._stamp: object = ()
         self.reload()
 
@@ -87,7 +87,7 @@ class SettingsFile:
             stamp = _stamp(self.path)
         try:
             loaded = load(self.path)
-            self._check(loaded)
+            self.check(loaded)
             self.current = replace(loaded, without_dsh=self.current.without_dsh)
             self.error = ""
         except BadSettings as error:
