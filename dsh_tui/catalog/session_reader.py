@@ -23,12 +23,13 @@ class View(Struct, frozen=True):
 class Reading:
     def __init__(self, log: Log, with_transcript: bool = True) -> None:
         self.log = log
-        self._kinds = detail.READS | transcript.READS if with_transcript else detail.READS
         self._with_transcript = with_transcript
         self._start_over()
 
     def _start_over(self) -> None:
-        self.cursor, self.detail, self._transcript = Cursor(), detail.Detail(), transcript.Transcript()
+        self.cursor = Cursor()
+        self.detail = detail.Detail()
+        self._transcript = transcript.Transcript()
         self._stamp: Stamp | None = None
 
     def advance(self) -> Iterator[None]:
@@ -40,7 +41,8 @@ class Reading:
         if earlier is None or stamp[1] <= earlier[1] or not reader.continues(self.log, self.cursor):
             self._start_over()
         self._stamp = None
-        for rows in reader.read_rows(self.log, self.cursor, self._kinds):
+        kinds = self.detail.reads | transcript.READS if self._with_transcript else self.detail.reads
+        for rows in reader.read_rows(self.log, self.cursor, kinds):
             self.detail.feed(rows)
             if self._with_transcript:
                 self._transcript.feed(rows)
@@ -48,7 +50,7 @@ class Reading:
         self._stamp = stamp
 
     def view(self) -> View:
-        return View(self.detail.report(), self._transcript.entries(), self._stamp is not None)
+        return View(self.detail.report(), self._transcript.entries(), complete=self._stamp is not None)
 
 
 def read_report(log: Log, problems: list[Problem]) -> detail.Report:
