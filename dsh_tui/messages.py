@@ -48,6 +48,11 @@ def remedy(action: str, command: str) -> Message:
     return Message("run `{command}`", (("command", command),), action=action)
 
 
+def bare_remedy(action: str, command: str) -> Message:
+    """A remedy for after a colon, where the command stands by itself."""
+    return Message("{command}", (("command", command),), action=action)
+
+
 def clauses(parts: Iterable[Text]) -> Text:
     """One after the other, as "a; b"."""
     some = list(parts)

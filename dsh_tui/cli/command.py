@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 lazy from dsh_tui.cli.context import Context
 
+type Run = Callable[[Context], int | None]
+"""Gives the exit status, unless that is 0."""
+
 
 class Option(NamedTuple):
     names: tuple[str, ...]
@@ -20,7 +23,7 @@ class Synopsis(NamedTuple):
 class Command(NamedTuple):
     name: str
     synopsis: Callable[[], Synopsis]  # a function, since the language is chosen after the modules are loaded
-    run: Callable[[Context], int | None]  # gives the exit status, unless that is 0
+    run: Run
 
 
 def option(*names: str, help: str, **details: Any) -> Option:

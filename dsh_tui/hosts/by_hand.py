@@ -5,7 +5,7 @@ from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.changes.plan import Outcome
 from dsh_tui.cleanup import by_hand
 from dsh_tui.hosts.preparation import Preparation, Prepared
-from dsh_tui.messages import counted, remedy
+from dsh_tui.messages import bare_remedy, counted
 lazy from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
 
 
@@ -41,12 +41,13 @@ def restore(job: Preparation, request: Restore) -> Prepared:
     plan.skipped += chosen.unknown
     left_behind = [each.id for each in by_hand.left_behind(guards.snapshot, plan)]
     if left_behind:
+        short_ids = " ".join(each.removeprefix("session-")[:8] for each in left_behind)
         plan.notes.append(
             counted(
-                "{count:,} subagent went earlier; to add it, {how}.",
-                "{count:,} subagents went earlier; to add them, {how}.",
+                "{count:,} subagent went earlier; to add them: {how}",
+                "{count:,} subagents went earlier; to add them: {how}",
                 len(left_behind),
-                how=remedy("restore", f"dsh-tui restore {' '.join(left_behind)}"),
+                how=bare_remedy("restore", f"dsh-tui restore {short_ids}"),
             )
         )
     return job.propose(

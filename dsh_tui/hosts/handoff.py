@@ -3,13 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from dsh_tui.api.host import Activity, Observer
 from dsh_tui.api.requests import AskAgentForHandoff, Consent, Reopen, WriteHandoff
 from dsh_tui.catalog.session import Session
 from dsh_tui.changes.plan import Action, Outcome, Subject
 from dsh_tui.handoff import document, output
 from dsh_tui.hosts.preparation import Preparation, Prepared
-from dsh_tui.messages import Text, msg, remedy
+from dsh_tui.messages import Text, bare_remedy, msg
 lazy from dsh_tui.handoff import agent
 
 
@@ -47,7 +49,8 @@ def write(job: Preparation, request: WriteHandoff) -> Prepared:
 def ask_agent(job: Preparation, request: AskAgentForHandoff) -> Prepared:
     catalog, settings = job.bench.catalog, job.bench.settings.current
     session = job.bench.snapshot(job.observer).require(request.key)
-    path = output.destination(job.bench.home, document.build(session).directory, request.output)
+    from_log = document.build(session)
+    path = output.destination(job.bench.home, from_log.directory, request.output)
     route = agent.route_for(catalog, settings, session)
     queued = agent.queued_prompts(session)
     facts = {"route": route, "masked": 0, "left_out": [], "queued": queued}
@@ -62,13 +65,14 @@ def ask_agent(job: Preparation, request: AskAgentForHandoff) -> Prepared:
             accepted=queued,
             mask=request.mask,
         )
-        return _about_file(session, path, facts | {"masked": written.masked}, kept=written.kept, dry_run=False)
+        outcome = _about_file(session, path, facts | {"masked": written.masked}, kept=written.kept, dry_run=False)
+        return replace(outcome, left_out=from_log.skipped)
 
     warnings: list[Text] = [agent.SPENDS_TOKENS]
     if queued:
         warnings += [agent.QUEUE_RUNS_FIRST, *(f"❯ {prompt}" for prompt in queued)]
     return Prepared(
-        preview=_about_file(session, path, facts, dry_run=True),
+        preview=replace(_about_file(session, path, facts, dry_run=True), left_out=from_log.skipped),
         run=run,
         consent=Consent.REQUIRED if queued else Consent.REVIEW,
         question=msg("Ask the agent, and let them run?") if queued else msg("Ask the agent?"),
@@ -86,8 +90,8 @@ def reopen(job: Preparation, request: Reopen) -> Prepared:
         fresh = agent.reopen(catalog, settings, session, directory, path, lambda doing: observer(Activity(doing)))
         notes: list[Text] = [msg("Started {id}.", id=fresh)]
         if not session.archived:
-            how = remedy("archive", f"dsh-tui archive {session.id}")
-            notes.append(msg("To put the old session away, {how}.", how=how))
+            how = bare_remedy("archive", f"dsh-tui archive {session.id}")
+            notes.append(msg("To put the old session away: {how}", how=how))
         return _outcome("reopen", session, facts | {"reopened": fresh}, notes, dry_run=False)
 
     if settings.web_url:

@@ -15,7 +15,7 @@ from dsh_tui.dsh.storages import cache_bytes
 from dsh_tui.errors import BadUsage
 from dsh_tui.hosts.preparation import Preparation, Prepared
 from dsh_tui.hosts.workbench import Workbench
-from dsh_tui.messages import Message, msg, remedy
+from dsh_tui.messages import Message, bare_remedy, msg
 
 
 def _plan(guards: Guards, group: str) -> Plan:
@@ -73,7 +73,7 @@ def _add_effect(outcome: Outcome, snapshot: Snapshot, cache_before: int) -> None
     if outcome.done:
         outcome.notes.insert(0, _effect(before, after))
     if archived:
-        how = remedy("archived", "dsh-tui delete --archived")
+        how = bare_remedy("archived", "dsh-tui delete --archived")
         outcome.notes.append(msg("Archiving frees no disk space; deleting from the archive does: {how}.", how=how))
 
 

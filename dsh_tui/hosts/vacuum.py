@@ -14,7 +14,7 @@ from dsh_tui.cleanup.purge import plan_purge
 from dsh_tui.errors import Failure, NoRoom, describe, is_disk_full
 from dsh_tui.hosts.preparation import Preparation, Prepared
 from dsh_tui.hosts.workbench import counting
-from dsh_tui.messages import msg, remedy
+from dsh_tui.messages import bare_remedy, msg
 from dsh_tui.workers import Progress
 lazy from dsh_tui.cleanup.vacuum import drafted, plan_vacuum
 
@@ -74,7 +74,7 @@ def vacuum(job: Preparation, request: Vacuum) -> Prepared:
                 msg(
                     "Backups occupy {size}, which is not free until you purge them: {how}.",
                     size=units.size(size),
-                    how=remedy("purge", "dsh-tui vacuum --purge-backups"),
+                    how=bare_remedy("purge", "dsh-tui vacuum --purge-backups"),
                 )
             )
 

@@ -1,0 +1,265 @@
+"""The pseudo-locale makes every translated letter a wide one, so an ASCII word is a value or was not translated.
+
+What the logs say here is in Chinese, and ids are digits, which leaves few values to tell apart.
+"""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+from dsh_tui import settings, units
+from dsh_tui.cli.commands import COMMANDS
+from dsh_tui.cli.main import main
+from dsh_tui.demo.writer import Call, usage
+from dsh_tui.display.actions import ACTIONS
+from dsh_tui.display.language import PSEUDO_VARIABLE, choose_language
+from dsh_tui.text import cells
+from tests.cleanup import damage
+from tests.cleanup.furnishing import add_records
+
+VALUES = re.compile(
+    "|".join(
+        (
+            r"`[^`]*`",
+            r"dsh-tui(?: [!-~]+)*",  # a command, with its arguments
+            r"(?<!\w)--?[a-z][\w-]*",  # an option
+            r"\b(?:ID|DIR|FILE|FILTER|TEXT|NAME|KEY|VALUE|COMMAND|DSH_HOME|[DN])\b",
+            r"\{[a-z,]+\}|'[\w-]+'",  # the choices of an option
+            r"\"[^\"]*\"",
+            r"[!-~]*[/\\][!-~]*",  # a path
+            r"\b\w+(?:\.\w+)+",  # a setting, or a file
+            r"\b[a-z]+[:<>](?= |;|$)(?: [a-z]+[:<>])+",  # the terms of a filter
+            r"\d ?(?:[kMG]?B|ms|[kMsmhd])\b|\d-W\d",
+            r"deepseek[\w-]*",
+        )
+    ),
+    re.ASCII,
+)
+
+READING = [
+    "list",
+    "list --archived",
+    "list 没有",
+    "list state:errored",
+    "status",
+    "show 101",
+    "show 102",
+    "show 103",
+    "show 104",
+    "show 105",
+    "show 106",
+    "show 107",
+    "usage",
+    "usage --by week --since 7d",
+    "usage --by project",
+    "usage --by model",
+    "search 问题",
+    "search 问题 --limit 1",
+    "search 没有",
+    "export 101 --output 甲",
+    "export 105 --output 甲",
+    "handoff 101 --output 甲",
+    "handoff 101 --output 甲 --dry-run",
+    "doctor",
+    "doctor 101",
+    "log",
+    "watch --once --dry-run",
+    "watch --once --no-cleanup",
+]
+CHANGING = [
+    "pin 101",
+    "unpin 101",
+    "archive 101",
+    "archive 101 --dry-run",
+    "archive --filter 标题",
+    "restore 107",
+    "delete 101 --yes",
+    "delete --archived --dry-run",
+    "prune",
+    "prune --dry-run",
+    "prune --group records",
+    "prune --group largest --dry-run",
+    "vacuum --all",
+    "vacuum --all --no-backup --dry-run",
+    "vacuum --purge-backups --yes",
+    "doctor --repair",
+    "doctor --repair --dry-run",
+    "undo",
+    "config cleanup.main_idle 3d",
+    "config cleanup.main_idle --reset",
+    "config cleanup.archive_retention 1d --dry-run",
+    "config cleanup.main_idle",
+]
+MISTAKES = [
+    "命令",
+    "show",
+    "show 9",
+    "show 10",
+    "list --选项",
+    "list age>",
+    "list 年龄>3",
+    "usage --by 年",
+    "usage --by day --by week",
+    "usage --since 某天",
+    "usage --since 2027-02 --until 2027-01",
+    "undo 甲",
+    "undo 99",
+    "archive",
+    "archive 9",
+    "restore 101",
+    "delete",
+    "delete 101",
+    "pin 101 --read-only",
+    "vacuum",
+    "doctor --fix 甲",
+    "doctor 101 --fix 甲",
+    "handoff 101",
+    "handoff 101 --agent --output -",
+    "config --reset",
+    "config cleanup.main_idle 甲",
+    "config cleanup.auto 甲",
+    "config cleanup.甲 1",
+    "watch --cleanup --no-cleanup",
+    "list --demo",
+    "",
+]
+
+
+def converse(home, session_id, turns=3, age=40 * units.DAY, **header):
+    writer = home.writer(session_id, age, cwd="/家/项目", **header)
+    if "parentSession" in header:
+        writer.descriptor("one-shot", "子任务")
+    writer.title("标题")
+    for _ in range(turns):
+        writer.exchange("问题", "回答" * 200, usage(9000, 900, 50), [Call("工具", {}, "结果")])
+    return writer
+
+
+@pytest.fixture
+def furnished(home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plain = converse(home, "101", format=0)
+    child = converse(home, "102", parentSession="101", origin="subagent")
+    failed = converse(home, "103")
+    failed.start_turn("问题")
+    failed.end_turn("error", "500", "故障")
+    stopped = converse(home, "104")
+    stopped.compact("摘要", 5000, usage(100, 0, 50))
+    stopped.start_turn("问题")
+    stopped.end_turn("aborted")
+    torn = converse(home, "105")
+    broken = converse(home, "106")
+    archived = converse(home, "107")
+    blank = converse(home, "108", turns=0)
+    damage.zeros_after(torn.path)
+    damage.missing_events(broken.path)
+    for writer in (plain, child, failed, stopped, torn, broken, archived, blank):
+        writer.backdate()
+    add_records(home, "101", "999")
+    home.json("pin", "104")
+    home.json("archive", "107")
+    return home
+
+
+@pytest.fixture
+def pseudo(monkeypatch):
+    monkeypatch.setenv(PSEUDO_VARIABLE, "1")
+    yield
+    monkeypatch.delenv(PSEUDO_VARIABLE)
+    choose_language()
+
+
+def english_in(text, values=()):
+    """The lines that have some, each with its English words."""
+    found = {line: set(re.findall("[A-Za-z]+", VALUES.sub(" ", line))) - set(values) for line in text.splitlines()}
+    return {line: words for line, words in found.items() if words}
+
+
+def test_the_check_notices_english(furnished):
+    assert english_in(furnished.run("status")[1])
+
+
+def test_every_command_is_tried():
+    assert {line.split()[0] for line in READING + CHANGING} >= COMMANDS.keys() - {"completion", "serve"}
+
+
+@pytest.mark.parametrize("line", READING + CHANGING)
+def test_a_command_says_nothing_in_english(furnished, pseudo, line):
+    status, out, err = furnished.run(*shlex.split(line))
+    assert status in (0, 1) and (out or err)
+    assert english_in(out + err) == {}
+    assert english_in(furnished.run("log")[1]) == {}
+
+
+@pytest.mark.parametrize("line", MISTAKES)
+def test_a_mistake_is_not_told_in_english(furnished, pseudo, line):
+    status, out, err = furnished.run(*shlex.split(line))
+    assert status and err
+    typed = ("day", "week", "month", "project", "model", "age", "since", *COMMANDS)
+    assert english_in(out + err, typed) == {}
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_the_help_is_translated_and_fits(pseudo, capfd, monkeypatch, command):
+    monkeypatch.setenv("COLUMNS", "80")
+    with pytest.raises(SystemExit):
+        main([*command.split(), "--help"])
+    out = capfd.readouterr().out
+    explained, _, _ = out.rpartition("\n\n")  # the examples are typed as they stand
+    assert english_in(explained, COMMANDS) == {}
+    assert [line for line in explained.splitlines() if line.startswith("  ") and cells(line) > 80] == []
+
+
+def test_every_setting_is_explained_in_the_language(home, pseudo):
+    lines = home.run("config")[1].splitlines()[1:] + home.run("config", "keys")[1].splitlines()[1:]
+    assert len(lines) == len(settings.SETTINGS) + len(ACTIONS)
+    assert english_in("\n".join(line.partition("  # ")[2] for line in lines)) == {}
+
+
+def gaps_of(line, width):
+    """The cells in which the line is blank."""
+    by_cell = "".join(character * cells(character) for character in line).ljust(width)
+    return {at for at, character in enumerate(by_cell) if character == " "}
+
+
+@pytest.mark.parametrize("width", [80, 120, 200])
+@pytest.mark.parametrize("line", ["list", "list --archived", "usage", "usage --by project", "log"])
+def test_a_table_keeps_its_columns(furnished, pseudo, monkeypatch, line, width):
+    monkeypatch.setenv("COLUMNS", str(width))
+    table = furnished.run(*line.split())[1].partition("\n\n")[0].splitlines()
+    header, *rows = table[:-1] if line.startswith("list") else table
+    assert rows and max(map(cells, (header, *rows))) <= width
+    blank = set.intersection(*(gaps_of(each, width) for each in (header, *rows)))
+    titles = list(re.finditer(r"\S+(?: \S+)*", header))
+    for left, right in zip(titles, titles[1:], strict=False):
+        between = range(cells(header[: left.end()]), cells(header[: right.start()]))
+        assert any({at, at + 1} <= blank for at in between), f"no gap between {left[0]} and {right[0]}"
+
+
+def test_a_report_keeps_its_frame(furnished, pseudo):
+    lines = furnished.run("show", "104")[1].splitlines()
+    assert {cells(line) for line in lines if "──" in line} == {72}
+    assert max(map(cells, lines)) == 72
+
+
+FOR_SCRIPTS = [f"{line} --json" for line in (*READING, *CHANGING, *MISTAKES, "config", "completion zsh")]
+
+
+@pytest.mark.parametrize("line", [*FOR_SCRIPTS, "usage --csv", "export 101", "handoff 101 --output -"])
+def test_what_scripts_read_is_the_same_in_every_language(furnished, pseudo, monkeypatch, tmp_path, line):
+    monkeypatch.setattr(units, "now", lambda now=units.now(): now)
+    pristine = tmp_path / "pristine"
+    shutil.copytree(furnished.root, pristine)
+
+    def answer(language):
+        monkeypatch.setenv(PSEUDO_VARIABLE, language)
+        shutil.rmtree(furnished.root)
+        shutil.copytree(pristine, furnished.root)
+        furnished.config.write_text("")
+        (tmp_path / "甲").unlink(missing_ok=True)
+        status, out, _ = furnished.run(*shlex.split(line))
+        return status, out
+
+    assert answer("1") == answer("")
