@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from dsh_tui.catalog.data_dir import Versioned
 from dsh_tui.changes.plan import Skip, Subject
 from dsh_tui.messages import Message, Text
 
@@ -31,10 +32,12 @@ class TextWriter:
     def with_english[T: (Subject, Skip)](self, items: Iterable[T]) -> list[T]:
         return [replace(each, reason=self.english(each.reason)) for each in items]
 
-    def encode(self, document: Struct) -> bytes:
+    def encode(self, document: Versioned) -> bytes:
         if not self._english:
             return msgspec.json.encode(document)
-        return msgspec.json.encode(asdict(document) | {"messages": list(self._english)})
+        fields = asdict(document)
+        version = fields.pop("version")  # it comes last in all that we store
+        return msgspec.json.encode(fields | {"messages": list(self._english), "version": version})
 
 
 class _Listed(Struct):

@@ -119,9 +119,9 @@ def _revert(guards: Guards, data_dir: DataDir, place: str, subjects: list[Subjec
     def now_at(path: str) -> str:
         """The session may have been archived or restored since."""
         parent, name = os.path.split(root / path)
-        return os.path.join(
-            replacement.directory if parent == former_directory and replacement.directory else parent, name
-        )
+        if parent == former_directory and replacement.directory:
+            parent = replacement.directory
+        return os.path.join(parent, name)
 
     replacement.moves = [(now_at(target), now_at(source)) for source, target in reversed(backup.moved)]
     if backup.result:

@@ -87,7 +87,8 @@ def _about(examined: ExaminedLog, verdict: _Verdict, snapshot: Snapshot, compres
         found += in_the_layout(snapshot, examined.files, verdict.header, compressed)
     for finding in found:
         finding.examined = examined
-        finding.id, finding.title = (session.id, session.title) if session else (examined.id, "")
+        finding.id = session.id if session else examined.id
+        finding.title = session.title if session else ""
     return found
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from dsh_tui.handoff import markdown, secrets
 from dsh_tui.text import truncate
 
-SHORTENED = "\n[… truncateed …]\n"
+SHORTENED = "\n[… shortened …]\n"
 
 
 def _ends(raw: bytes, most: int) -> str:

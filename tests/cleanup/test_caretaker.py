@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from dsh_tui import system, units
+from dsh_tui.api.updates import Cleaning, Watch
 from dsh_tui.hosts.auto_cleanup import Caretaker
 from dsh_tui.units import DAY, HOUR, MINUTE, SECOND
 from tests.cleanup.furnishing import add_records, configure, executor_of, running_dsh, shared_rows
@@ -14,8 +15,11 @@ class Instance:
     """One dsh-tui that is left running."""
 
     def __init__(self, home, clock, always):
-        self.executor, self.reports, self._clock = executor_of(home), [], clock
-        self.caretaker = Caretaker(self.executor, self.reports.append, always=always, keeps_vacuuming=always)
+        self.executor = executor_of(home)
+        self.reports = []
+        self._clock = clock
+        order = Watch(cleaning=Cleaning.ALWAYS if always else Cleaning.BY_SETTING, as_service=always)
+        self.caretaker = Caretaker(self.executor, order, self.reports.append)
 
     def after(self, span=5 * SECOND, sees_changes=True):
         """The changes made since, as (action, trigger, ids), and the errors."""
@@ -160,4 +164,4 @@ def test_on_windows_it_pauses_and_says_why(home, start, monkeypatch):
     home.session("ancient", age=30 * DAY)
     watch = start()
     assert (watch.after(), watch.caretaker.status) == ([], "paused")
-    assert ["Windows" in str(each) for each in watch.reports] == [True]
+    assert ["Windows" in str(each.message) for each in watch.reports] == [True]
