@@ -1,20 +1,22 @@
 """One session, as the catalog knows it."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
 
-from dsh_tui.catalog.summaries import Record
 from dsh_tui.dsh.events import Header
-from dsh_tui.dsh.home import SessionFiles, Skipped, Stamp, decode_id
-from dsh_tui.dsh.problems import Problem, note, note_malformed
+from dsh_tui.dsh.home import SessionFiles, Skipped, Stamp
+from dsh_tui.dsh.logs import Log
+from dsh_tui.dsh.problems import Problem, note
 from dsh_tui.dsh.storages import Place
+from dsh_tui.errors import Refused
+from dsh_tui.messages import Text, clauses
 from dsh_tui.projection.health import HANDOFF_BELOW, Health
 from dsh_tui.projection.spending import Tokens, summed
 from dsh_tui.projection.state import LIVE, State, StateName
 from dsh_tui.projection.summary import Summary
+from dsh_tui.stores.store import READ_ONLY, Stored
 
 KINDS = ("main", "fork", "one-shot", "continuable", "subagent")
 
@@ -24,12 +26,13 @@ class Archived(Struct, frozen=True):
 
     entry: Path | None  # None in the pruner plugin's archive
     time: int
-    reason: str
+    reason: Text
     trigger: str = ""
     place: Place | None = None
 
 
 class Session(Struct, frozen=True, kw_only=True, gc=False):
+    key: str  # unlike the id, this is unique even in a damaged home
     id: str
     title: str
     words: str  # all that a filter's words are looked for in, case-folded
@@ -41,7 +44,7 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
     problems: tuple[Problem, ...]
     header: Header
     summary: Summary
-    files: SessionFiles
+    stored: Stored
     rows: int
     unknown_events: tuple[str, ...] = ()  # the types, of a plugin or a newer DSH
     holder: int | None = None  # the process that holds its lock
@@ -53,27 +56,29 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
     archived: Archived | None = None
 
     @property
-    def key(self) -> str:
-        """Unlike the id, this is unique even in a damaged home."""
-        return self.files.directory
+    def files(self) -> SessionFiles:
+        """For changing it, which only a session in a directory of its own allows."""
+        if not isinstance(self.stored, SessionFiles):
+            raise Refused(READ_ONLY)
+        return self.stored
 
     @property
-    def log(self) -> str:
+    def log(self) -> Log:
         """What the readers take. It is opaque above the catalog."""
-        return self.files.log
+        return self.stored.log
 
     @property
     def path(self) -> str:
         """Where its log is, for people."""
-        return self.files.log
+        return self.stored.path
 
     @property
     def bytes(self) -> int:
-        return self.files.bytes
+        return self.stored.bytes
 
     @property
     def stamp(self) -> Stamp:
-        return self.files.stamp
+        return self.stored.stamp
 
     @property
     def pinned(self) -> bool:
@@ -108,11 +113,11 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
         for problem in noticed:
             if problem.is_loss and not (being_written and problem.code == "torn"):
                 note(losses, problem.code, problem.message)
-        return [Skipped(self.path, "; ".join(each.message for each in losses), self.id)] if losses else []
+        return [Skipped(self.path, clauses(each.message for each in losses), self.id)] if losses else []
 
     @property
     def written(self) -> int:
-        return self.files.stamp[2] // 1_000_000
+        return self.stored.stamp[2] // 1_000_000
 
     @property
     def context_share(self) -> float | None:
@@ -133,27 +138,3 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
 def project_name(cwd: str | None) -> str:
     """The log may come from another operating system."""
     return (cwd or "").replace("\\", "/").rstrip("/").rpartition("/")[2] or cwd or ""
-
-
-def header_of(files: SessionFiles, record: Record) -> Header:
-    if record.cursor.header:
-        return record.cursor.header
-    return Header(decode_id(os.path.basename(files.directory)), files.generation, record.summary.last_active)
-
-
-def kind_of(header: Header, summary: Summary) -> str:
-    if header.subagent:
-        return summary.mode if summary.mode in ("one-shot", "continuable") else "subagent"
-    return "fork" if header.fork else "main"
-
-
-def title_of(header: Header, summary: Summary) -> str:
-    """A forked subagent inherits its parent's title, so its label says more."""
-    return (header.subagent and summary.label) or summary.title or project_name(header.cwd) or header.id
-
-
-def problems_of(record: Record, being_written: bool) -> list[Problem]:
-    found = [each for each in record.cursor.problems() if each.code != "torn" or not being_written]
-    if record.summary.malformed_seq is not None:
-        note_malformed(found, record.summary.malformed_seq)
-    return found

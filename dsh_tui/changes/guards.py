@@ -90,7 +90,7 @@ class Guards:
         """A DSH that cannot read the session's newest generation, and so needs the older ones."""
         for process in self.snapshot.processes:
             if releases.newest_format(process.release) < session.files.generation:
-                return str(process)
+                return process.name
         if self._format_of_program is not None and self._format_of_program < session.files.generation:
             return msg("`{program}` (dsh.program)", program=self.settings.program)
         return None
@@ -109,7 +109,7 @@ class Guards:
         if self.lockless is None:
             return None
         return Obstacle(
-            msg("possibly in use by {process}, which takes no locks; quit it first", process=str(self.lockless))
+            msg("possibly in use by {process}, which takes no locks; quit it first", process=self.lockless.name)
         )
 
     def possibly_in_use(self, session: Session) -> Obstacle | None:
@@ -159,7 +159,7 @@ class Guards:
                 return Obstacle(
                     msg(
                         "its parent is possibly in use by {process}, which takes no locks; quit it first",
-                        process=str(self.lockless),
+                        process=self.lockless.name,
                     )
                 )
         return None
