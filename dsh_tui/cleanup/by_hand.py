@@ -45,7 +45,7 @@ def _archive_warning(guards: Guards, tree: list[Session]) -> Text:
         return msg(
             "Warning: possibly in use by {process}, which takes no locks. If so, its next prompt fails until you "
             "restore it.",
-            process=str(guards.lockless),
+            process=guards.lockless.name,
         )
     if any(each.id in guards.snapshot.marks.scheduled for each in tree):
         return msg("Warning: a reminder is scheduled in DSH, and will not fire while its session is archived.")

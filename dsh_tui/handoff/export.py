@@ -27,8 +27,9 @@ def _readable(call: Entry) -> str:
     def spelt(value: object) -> str:
         return f"\n{value}" if isinstance(value, str) and "\n" in value else f" {codec.dump(value).decode()}"
 
-    arguments = arguments_of(ToolCall(call.call_id, call.name, call.text))
-    return "\n".join(f"{name}:{spelt(value)}" for name, value in arguments.items()) or call.text
+    raw = str(call.text)
+    arguments = arguments_of(ToolCall(call.call_id, str(call.name), raw))
+    return "\n".join(f"{name}:{spelt(value)}" for name, value in arguments.items()) or raw
 
 
 class Export:
@@ -117,7 +118,7 @@ class Export:
         for entry in read_entries(self._session.log, self._problems):
             yield self._heading(entry)
             if entry.text:
-                yield markdown.block(self._safe(_readable(entry) if entry.role == "call" else entry.text))
+                yield markdown.block(self._safe(_readable(entry) if entry.role == "call" else str(entry.text)))
         for each in self.skipped:
             yield msg("Incomplete: {reason}", reason=markdown.span(str(each.reason)))
         if self.masked:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dsh_tui.catalog.session_reader import sound_rows
 from dsh_tui.dsh import events, reader, sources
+from dsh_tui.dsh.logs import Log
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.rows import Row
 from dsh_tui.handoff import prompts
@@ -80,14 +81,14 @@ def _bounded(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT // 2]}\n{text[-_LONGEST_TEXT // 2 :]}"
 
 
-def _withdrawals(log: str) -> list[range]:
+def _withdrawals(log: Log) -> list[range]:
     """The seqs that a rewind took back. Its marker comes after them, so they are looked for first."""
     messages = (row.content() for row in reader.sift_rows(log, transcript.SPOKEN, b'"replace"', []))
     return [message.withdraws for message in messages if message and message.withdraws]
 
 
 class Material:
-    def __init__(self, log: str, header: events.Header) -> None:
+    def __init__(self, log: Log, header: events.Header) -> None:
         self._is_subagent = header.subagent
         self._is_our_turn = False  # one in which we asked for a handoff, which is no part of the work
         self.turn = 0
