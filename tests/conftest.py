@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import subprocess
@@ -6,12 +7,25 @@ import time
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.cli.main import main
 from dsh_tui.demo.writer import LogWriter, usage
 from dsh_tui.dsh.home import locate
 from dsh_tui.units import DAY, now
+
+# The same few examples on every run. FUZZ_ROUNDS=100 makes each property a hundred times as long.
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25 * int(os.environ.get("FUZZ_ROUNDS", 1)),
+    # Examples share a test's fixtures, so a property that writes takes its home from `new_home`.
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("repeatable")
 
 
 @pytest.fixture(autouse=True)
@@ -83,6 +97,13 @@ class Home:
 @pytest.fixture
 def home_at(capfd):
     return lambda root: Home(Path(root), capfd)
+
+
+@pytest.fixture
+def new_home(tmp_path, home_at):
+    """Makes another empty home at each call."""
+    numbers = itertools.count()
+    return lambda: home_at(tmp_path.resolve() / f"example-{next(numbers)}" / "dsh")
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import json
 import time
 
 import zstandard
+from hypothesis import settings
 
 from dsh_tui.demo.writer import Call, usage
 from dsh_tui.dsh.frames import read_lines
@@ -12,6 +13,11 @@ from dsh_tui.dsh.frames import read_lines
 SPENT = usage(100, 900, 50)
 PER_REQUEST = 1050
 READ = Call("read", {"file_path": "cart.py"}, "def total(): ...")
+
+
+def examples(share):
+    """For a property that is slower or quicker than most: this share of the usual number of examples."""
+    return settings(max_examples=round(settings().max_examples * share))
 
 
 def frame(text):

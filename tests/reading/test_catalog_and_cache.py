@@ -1,13 +1,14 @@
 """The catalog reads only what changed, and its cache can never make it wrong."""
 
 import os
-import random
 import shutil
 import sqlite3
 import subprocess
 from itertools import product
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec import structs
 
 from dsh_tui import workers
@@ -16,7 +17,7 @@ from dsh_tui.display import listing
 from dsh_tui.dsh import frames, logs, reader
 from dsh_tui.stores import directories
 from dsh_tui.units import HOUR
-from tests.reading.logs import PER_REQUEST, SPENT
+from tests.reading.logs import PER_REQUEST, SPENT, examples
 
 
 @pytest.fixture
@@ -213,10 +214,16 @@ def test_workers_give_the_same_rows_newest_first(home, monkeypatch, can_start):
     assert (totals(published[0]), published[0].scanning) == ({"s1": 1}, (1, 6))
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_following_changes_gives_what_starting_afresh_gives(home, monkeypatch, seed):
-    rng, writers, catalog, kept = random.Random(seed), {}, home.catalog(), listing.Listing()
-    monkeypatch.setattr(listing, "_FEW", rng.choice([2, 64]))
+@pytest.mark.parametrize("namesakes", [False, True])
+@pytest.mark.parametrize("few", [2, 64])
+@examples(0.1)
+@given(rng=st.randoms(use_true_random=True))
+def test_following_changes_gives_what_starting_afresh_gives(new_home, monkeypatch, namesakes, few, rng):
+    home = new_home()
+    catalog = home.catalog()
+    kept = listing.Listing()
+    writers = {}
+    monkeypatch.setattr(listing, "_FEW", few)
 
     def order(row):
         return -row.tokens // 3000  # with ties
@@ -232,7 +239,7 @@ def test_following_changes_gives_what_starting_afresh_gives(home, monkeypatch, s
         for name in rng.sample("abcdefgh", rng.randint(1, 2)):
             if name not in writers:  # parents may be missing, or form a loop
                 parent, age = rng.choice([None, *"abcdefgh"]), (2 * turn + ord(name) * 100) * HOUR
-                namesake = seed % 2 and rng.random() < 0.3
+                namesake = namesakes and rng.random() < 0.3
                 writers[name] = home.session(rng.choice("ab") if namesake else name, age, parent=parent, cwd=f"/{name}")
             elif rng.random() < 0.15:
                 shutil.rmtree(writers.pop(name).directory)
@@ -241,7 +248,7 @@ def test_following_changes_gives_what_starting_afresh_gives(home, monkeypatch, s
         snapshot = catalog.refresh()
         afresh = shown(listing.Listing(), structs.replace(snapshot))
         assert shown(kept, snapshot) == afresh
-        assert seed % 2 or len(kept.rows(kept.every, None)) == len(snapshot.live)
+        assert namesakes or len(kept.rows(kept.every, None)) == len(snapshot.live)
 
 
 @pytest.mark.parametrize("reverse", [False, True])

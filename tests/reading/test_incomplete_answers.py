@@ -7,6 +7,8 @@ import tracemalloc
 
 import pytest
 import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dsh_tui import workers
 from dsh_tui.demo.writer import usage
@@ -14,7 +16,7 @@ from dsh_tui.dsh.storages import id_digest
 from dsh_tui.dsh.writer import encode_log
 from dsh_tui.errors import Failure
 from tests.cleanup import damage
-from tests.reading.logs import SPENT, append, frame, lines_of
+from tests.reading.logs import SPENT, append, examples, frame, lines_of
 
 COMMANDS = (["list"], ["status"], ["usage"], ["search", "answer"], ["show", "hurt"], ["handoff", "hurt", "-o", "-"])
 EXPORTS = (["export", "hurt"], ["export", "hurt", "--format", "jsonl"])
@@ -103,17 +105,21 @@ def prose_rows(rng, count):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_one_bad_byte_in_a_rewritten_log_costs_one_of_several_frames(tmp_path, seed):
-    rng, path = random.Random(seed), tmp_path / "session.jsonl.zstd"
-    rows = prose_rows(rng, 1500)
+    path = tmp_path / "session.jsonl.zstd"
+    rows = prose_rows(random.Random(seed), 1500)
     frames = list(encode_log(rows, compressed=True))
     assert len(frames) > 4
     assert sum(map(len, frames)) <= 1.1 * len(zstandard.compress(b"".join(rows), 9))
-    for _ in range(150):
-        at = rng.randrange(len(frames))
+
+    @examples(4)
+    @given(at=st.integers(0, len(frames) - 1), bit=st.integers(0, 7), data=st.data())
+    def check(at, bit, data):
         hurt = bytearray(frames[at])
-        hurt[rng.choice([rng.randrange(14), rng.randrange(len(hurt))])] ^= 1 << rng.randrange(8)
+        hurt[data.draw(st.integers(0, 13) | st.integers(0, len(hurt) - 1), label="byte")] ^= 1 << bit
         path.write_bytes(b"".join([*frames[:at], hurt, *frames[at + 1 :]]))
         assert set(rows) - set(lines_of(path)) <= set(zstandard.decompress(frames[at]).splitlines(keepends=True))
+
+    check()
 
 
 @pytest.mark.parametrize("filler", [b"\n", b" \r\n", b"x\n"])

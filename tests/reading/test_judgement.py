@@ -1,16 +1,17 @@
 """What the figures are taken to mean: stuck or not, the cache's part in health, time in tools, holidays."""
 
-import random
 import re
 import subprocess
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dsh_tui.demo.writer import Call, usage
 from dsh_tui.projection.health import assess
 from dsh_tui.units import MINUTE
-from tests.reading.logs import SPENT
+from tests.reading.logs import SPENT, examples
 
 REFUSED = "INVALID_REQUEST", "bad escape at column {}"
 
@@ -52,13 +53,13 @@ def test_the_first_request_is_no_cache_miss_to_health(home, format):
     assert (second["health"]["score"], second["cache_hit"]) == (94, pytest.approx(9 / 19))
 
 
-def test_the_deductions_shown_add_up_to_the_score():
-    rng = random.Random(1)
-    for _ in range(2000):
-        health = assess(rng.randrange(1000), 1000, rng.randrange(7), rng.choice([rng.random(), 0.975, 1]))
-        whole = health.whole_deductions()
-        assert health.score + sum(whole) == 100
-        assert whole == pytest.approx([health.context, health.compactions, health.cache], abs=0.999)
+@examples(20)
+@given(used=st.integers(0, 999), compactions=st.integers(0, 6), cache_hit=st.floats(0, 1) | st.just(0.975))
+def test_the_deductions_shown_add_up_to_the_score(used, compactions, cache_hit):
+    health = assess(used, 1000, compactions, cache_hit)
+    whole = health.whole_deductions()
+    assert health.score + sum(whole) == 100
+    assert whole == pytest.approx([health.context, health.compactions, health.cache], abs=0.999)
 
 
 @pytest.mark.parametrize(("cached", "advice"), [(900, "Nothing to do"), (600, "misses often"), (0, "no cache hits")])

@@ -170,7 +170,7 @@ def test_running_out_of_watches_falls_back_to_sweeping(home, monkeypatch):
     monkeypatch.setattr(watchfiles, "watch", exhausted)
     writer = home.session("a")
     with following(home) as (monitor, turns):
-        assert "watch limit reached" in monitor.notice
+        assert "watch limit reached" in str(monitor.notice)
         writer.exchange("More", "Done", SPENT)
         home.session("b")
         until(lambda: turns() == {"a": 2, "b": 1})

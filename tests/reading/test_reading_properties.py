@@ -1,14 +1,14 @@
-"""Seeded properties and fuzzing. FUZZ_ROUNDS=100 makes each run a hundred times as long."""
+"""What holds for any log, however it is written, cut up or damaged, and for any filter."""
 
 import contextlib
 import json
-import os
-import random
 import re
 from datetime import date
 
 import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dsh_tui.catalog import summaries
 from dsh_tui.catalog.filter import Filter
@@ -20,17 +20,26 @@ from dsh_tui.dsh import frames, reader, skimming
 from dsh_tui.dsh.home import stamp_of
 from dsh_tui.errors import BadUsage
 from dsh_tui.settings import DEFAULTS
-from tests.reading.logs import append, frame, lines_of, random_history, rewrite
+from tests.reading.logs import append, examples, frame, lines_of, random_history, rewrite
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 1))
-each_seed = pytest.mark.parametrize("seed", range(12 * ROUNDS))
 ODD_VALUES = (None, True, -1, 1.5, 10**30, 10**400, 1e300, "", "x", "\ud800", [], [None], [{}], {}, {"type": 7})
 
 
-def history(home, rng):
-    format = rng.choice([0, 0, 3, 4])
-    lineage = rng.choice([{}, {"seedLength": rng.randrange(80)} if format == 0 else {"isSeeded": True}])
-    return random_history(home.writer("a", format=format, compressed=rng.random() < 0.7, **lineage), rng).path
+FILTER_WORDS = 'state kind is project model age size tokens health context : ： < >= = ! - " , . % \\ / 7 0 2027 d MB y'
+FILTER_PARTS = [*FILTER_WORDS.split(), " ", "\n", "²", "٣", "İ", "ſ", "\ud800", "9" * 30, "run", "today"]
+
+bulk_randoms = st.randoms(use_true_random=True)  # only its seed is drawn: thousands of choices are too many to shrink
+
+
+@st.composite
+def histories(draw):
+    """Each writes itself into a home, and gives the path of its log."""
+    format = draw(st.sampled_from([0, 3, 4]))
+    options = {"format": format, "compressed": draw(st.booleans())}
+    if draw(st.booleans()):
+        options |= {"seedLength": draw(st.integers(0, 80))} if format == 0 else {"isSeeded": True}
+    rng = draw(bulk_randoms)
+    return lambda home: random_history(home.writer("a", **options), rng).path
 
 
 def folded(path):
@@ -43,18 +52,22 @@ def viewed(reading):
     return reading.view()
 
 
-@each_seed
-def test_any_pieces_equal_the_whole_also_across_restarts(home, seed):
-    rng = random.Random(seed)
-    path = history(home, rng)
+@examples(0.5)
+@given(history=histories(), data=st.data())
+def test_any_pieces_equal_the_whole_also_across_restarts(new_home, history, data):
+    home = new_home()
+    path = history(home)
     if path.suffix == ".zstd":
         path.write_bytes(b"".join(map(frame, lines_of(path))))
-    content, catalog, reading = path.read_bytes(), home.catalog(), Reading(str(path))
+    content = path.read_bytes()
+    catalog = home.catalog()
+    reading = Reading(str(path))
     path.write_bytes(b"")
-    cuts = sorted(rng.sample(range(1, len(content)), 25))
+    cuts = sorted(data.draw(st.sets(st.integers(1, len(content) - 1), min_size=10, max_size=25), label="cuts"))
     for start, end in zip([0, *cuts], [*cuts, len(content)], strict=True):
         append(path, content[start:end])
-        catalog = home.catalog() if rng.random() < 0.3 else catalog
+        if data.draw(st.booleans(), label="restart"):
+            catalog = home.catalog()
         sessions, whole = catalog.refresh().live.values(), folded(path)
         assert [(each.summary, each.rows) for each in sessions] in ([(whole.summary, whole.cursor.lines)], [])
         viewed(reading)
@@ -64,14 +77,14 @@ def test_any_pieces_equal_the_whole_also_across_restarts(home, seed):
     assert reading.detail.summary == session.summary
 
 
-@each_seed
-def test_the_size_of_a_read_changes_nothing(home, monkeypatch, seed):
-    rng = random.Random(seed)
-    path = history(home, rng)
+@given(history=histories(), read_bytes=st.integers(50, 5000), text_bytes=st.sampled_from([100, 3000, 1 << 20]))
+def test_the_size_of_a_read_changes_nothing(new_home, history, read_bytes, text_bytes):
+    path = history(new_home())
     whole, view = folded(path), viewed(Reading(str(path)))
-    monkeypatch.setattr(frames, "_READ_BYTES", rng.choice([50, 700, 5000]))
-    monkeypatch.setattr(frames, "_TEXT_BYTES", rng.choice([100, 3000, 1 << 20]))
-    assert (folded(path), viewed(Reading(str(path)))) == (whole, view)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(frames, "_READ_BYTES", read_bytes)
+        patch.setattr(frames, "_TEXT_BYTES", text_bytes)
+        assert (folded(path), viewed(Reading(str(path)))) == (whole, view)
 
 
 def paced_stream(rng, seq):
@@ -87,11 +100,11 @@ def paced_stream(rng, seq):
         seq += steps + 1
 
 
-@each_seed
 @pytest.mark.parametrize("fault", ["none", "lost", "repeated", "swapped", "renumbered", "cut short", "timeless"])
-def test_skimming_a_stream_finds_all_that_reading_each_row_finds(home, monkeypatch, seed, fault):
-    rng = random.Random(seed)
-    writer = home.session("a", format=0)
+@examples(0.5)
+@given(rng=bulk_randoms)
+def test_skimming_a_stream_finds_all_that_reading_each_row_finds(new_home, fault, rng):
+    writer = new_home().session("a", format=0)
     lines = [msgspec.json.encode(row) + b"\n" for row in paced_stream(rng, writer.seq)]
     assert skimming.skim(lines, writer.seq).count(True) <= sum(b'"type":"usage"' in line for line in lines) + 1
     at = rng.randrange(len(lines) - 1)
@@ -107,8 +120,9 @@ def test_skimming_a_stream_finds_all_that_reading_each_row_finds(home, monkeypat
     }[fault]
     append(writer.path, frame(b"".join(lines)))
     skimmed = folded(writer.path)
-    monkeypatch.setattr(reader, "skim", lambda lines, first_seq: None)
-    assert skimmed == folded(writer.path)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(reader, "skim", lambda lines, first_seq: None)
+        assert skimmed == folded(writer.path)
     assert bool(skimmed.cursor.problems()) == (fault != "none")
 
 
@@ -131,36 +145,38 @@ def damage_values(path, rng):
     rewrite(path, lambda rows: list(map(spoil, rows)), separators=(",", ":"))
 
 
-@each_seed
 @pytest.mark.parametrize("damage", [damage_bytes, damage_values])
-def test_no_damage_makes_a_reader_fail(home, seed, damage):
-    rng = random.Random(seed)
-    path = history(home, rng)
-    intact = path.read_bytes()
-    for _ in range(3):
-        path.write_bytes(intact)
-        damage(path, rng)
-        assert folded(path).error == ""
-        snapshot, report = home.catalog().refresh(), viewed(Reading(str(path))).report
-        assert len(snapshot.live) + len(snapshot.skipped) == 1
-        for session in snapshot.live.values():
-            shown = json.loads(contract.encode(contract.full_session(session, report, snapshot, PriceBook(DEFAULTS))))
-            assert min(msgspec.structs.astuple(session.tokens)) >= 0
-            assert shown["latency"]["total_ms"] >= 0
+@given(history=histories(), rng=bulk_randoms)
+def test_no_damage_makes_a_reader_fail(new_home, damage, history, rng):
+    home = new_home()
+    path = history(home)
+    damage(path, rng)
+    assert folded(path).error == ""
+    snapshot = home.catalog().refresh()
+    report = viewed(Reading(str(path))).report
+    assert len(snapshot.live) + len(snapshot.skipped) == 1
+    for session in snapshot.live.values():
+        shown = json.loads(contract.encode(contract.full_session(session, report, snapshot, PriceBook(DEFAULTS))))
+        assert min(msgspec.structs.astuple(session.tokens)) >= 0
+        assert shown["latency"]["total_ms"] >= 0
     assert [home.run(command)[0] for command in ("list", "usage")] == [0, 0]
     assert all(home.run("show", each.id)[0] == 0 for each in snapshot.live.values() if each.id)
 
 
 def test_any_filter_or_day_is_understood_or_refused_in_words(home):
     home.session("a")
-    families, rng = home.catalog().refresh().families, random.Random(1)
-    words = 'state kind is project model age size tokens health context : ： < >= = ! - " , . % \\ / 7 0 2027 d MB y'
-    parts = [*words.split(), " ", " ", "\n", "²", "٣", "İ", "ſ", "\ud800", "9" * 30, "run", "today"]
-    understood = 0
-    for _ in range(4000 * ROUNDS):
-        text = "".join(rng.choices(parts, k=rng.randint(1, 7)))
+    families = home.catalog().refresh().families
+    understood = []
+
+    @examples(40)
+    @given(st.lists(st.sampled_from(FILTER_PARTS), min_size=1, max_size=7).map("".join))
+    def check(text):
+        understood.append(False)
         with contextlib.suppress(BadUsage):
-            understood += Filter(text, families, 0).select(families.all, lambda each: each) in ([], families.all)
+            assert Filter(text, families, now=0).select(families.all, lambda each: each) in ([], families.all)
+            understood[-1] = True
         with contextlib.suppress(BadUsage):
             parse_period(text, None, date(2027, 1, 2)).before(date(2027, 1, 2))
-    assert understood > 2000 * ROUNDS
+
+    check()
+    assert sum(understood) > len(understood) / 2

@@ -98,7 +98,7 @@ def test_the_last_good_settings_stay_in_force(path):
     path.write_text('cleanup.main_idle = "one day"')
     assert file.reload()
     assert not file.reload()
-    assert (file.current.main_idle, "cleanup.main_idle" in file.error) == (DAY, True)
+    assert (file.current.main_idle, "cleanup.main_idle" in str(file.error)) == (DAY, True)
     path.write_text('cleanup.main_idle = "48h"')
     assert file.reload()
     assert (file.current.main_idle, file.error) == (2 * DAY, "")
@@ -115,15 +115,15 @@ def test_an_editor_halfway_through_saving_does_not_bring_the_default_rules(path,
 
 def test_a_file_out_of_reach_is_not_taken_for_none(path):
     path.symlink_to(path.with_name("unmounted"))
-    assert "cannot be read" in settings.SettingsFile(path).error
+    assert "cannot be read" in str(settings.SettingsFile(path).error)
     path.with_name("plain").touch()
-    assert "cannot be read" in settings.SettingsFile(path.with_name("plain") / "config.toml").error
+    assert "cannot be read" in str(settings.SettingsFile(path.with_name("plain") / "config.toml").error)
 
 
 def test_a_theme_that_is_added_later_clears_the_error(path):
     path.write_text('display.theme = "mine"')
     file = settings.SettingsFile(path, lambda chosen: check_appearance(chosen, path))
-    assert "display.theme must be one of" in file.error
+    assert "display.theme must be one of" in str(file.error)
     (path.parent / "themes").mkdir()
     (path.parent / "themes" / "mine.toml").write_text("".join(f'{role} = "cyan"\n' for role in ROLES))
     assert file.reload()
