@@ -69,7 +69,8 @@ def _batches[Job](jobs: Sequence[Job], weights: Sequence[int]) -> Iterator[list[
         load += weight
         if load >= _BATCH_BYTES:
             yield batch
-            batch, load = [], 0
+            batch = []
+            load = 0
     if batch:
         yield batch
 

@@ -20,7 +20,11 @@ _NAMED_FIELDS = ("state", "kind", "is", "project", "model")
 _FIELDS = (*_NAMED_FIELDS, "age", "size", "tokens", "health", "context")
 _NAME = r"[A-Za-z][\w.-]{0,40}"
 _NO_PATH = r"(?!:(?:\\|//)|(?<=\b[A-Za-z]):/)"  # C:\\work and https:// begin no field
-_TERM = re.compile(rf'([-!！]?)(?:({_NAME}){_NO_PATH}([:：]?(?:[<>]=?|!?=)|[:：]))?(?:"([^"]*)"?|(\S*))')
+_TERM = re.compile(
+    r"(?P<negation>[-!！]?)"
+    rf"(?:(?P<field>{_NAME}){_NO_PATH}(?P<relation>[:：]?(?:[<>]=?|!?=)|[:：]))?"
+    r'(?:"(?P<quoted>[^"]*)"?|(?P<bare>\S*))'
+)
 _QUOTED = re.compile(r'("[^"]*"?)')
 _LOOSE_COMPARISON = re.compile(r" *([:：]?[<>]=?|!=)(?: +(?=[\d.]))?| +(=) *")
 _LOOSE_COLON = re.compile(
@@ -80,11 +84,12 @@ class Filter:
             "context": (_percent, lambda s: None if s.context_share is None else 100 * s.context_share),
         }
         terms = [term for term in _TERM.finditer(_tightened(text)) if term[0]]
-        self._tests = [(term[0], test, bool(term[1])) for term in terms if (test := self._term(term))]
+        self._tests = [(term[0], test, bool(term["negation"])) for term in terms if (test := self._term(term))]
 
     def select[T](self, items: list[T], session_of: Callable[[T], Session], known: Known[T] | None = None) -> list[T]:
         """`known` keeps what each run of first terms left of these items, so that typing tests only the last term."""
-        earlier, terms = dict(known or {}), tuple[str, ...]()
+        earlier = dict(known or {})
+        terms: tuple[str, ...] = ()
         results: Known[T] = {} if known is None else known
         results.clear()
         for text, test, negated in self._tests:
@@ -97,8 +102,9 @@ class Filter:
         return items
 
     def _term(self, term: re.Match[str]) -> Test | None:
-        field, relation = (term[2] or "").lower(), (term[3] or "").lstrip(":：")
-        value = term[5] if term[4] is None else term[4]
+        field = (term["field"] or "").lower()
+        relation = (term["relation"] or "").lstrip(":：")
+        value = term["bare"] if term["quoted"] is None else term["quoted"]
         if field and field not in _FIELDS:
             raise BadUsage(
                 msg(
@@ -106,7 +112,7 @@ class Filter:
                     'To look for that text, put it in double quotes: "{text}"',
                     field=field,
                     fields=", ".join(_FIELDS),
-                    text=term[0].removeprefix(term[1]),
+                    text=term[0].removeprefix(term["negation"]),
                 )
             )
         if relation == "!=":

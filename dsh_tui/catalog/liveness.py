@@ -13,7 +13,8 @@ from dsh_tui.projection.summary import Summary
 _CLOCK_SLACK = 2 * units.SECOND  # a process's start time is known only to about a second
 _SEARCH_EVERY = units.SECOND
 # How long an open turn can go unwritten. Format 0 logs the model's stream, so there only a tool or a wait is silent.
-_LONGEST_SILENCE, _LONGEST_SILENCE_IN_A_STREAM = 30 * units.MINUTE, 2 * units.MINUTE
+_LONGEST_SILENCE = 30 * units.MINUTE
+_LONGEST_SILENCE_IN_A_STREAM = 2 * units.MINUTE
 _MOST_CLOCK_SKEW = 2 * units.DAY
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\")
 
@@ -34,7 +35,8 @@ def _longest_silence(files: SessionFiles, summary: Summary) -> int:
 
 class Liveness:
     def __init__(self, home: Home, glance: bool = False) -> None:
-        self._home, self._glance = home, glance
+        self._home = home
+        self._glance = glance
         self.processes: tuple[processes.Process, ...] = ()
         self.holders: dict[str, int] = {}  # by directory
         self._locks: dict[int, str] = {}
@@ -55,11 +57,12 @@ class Liveness:
     def look(self, search: bool, keep: bool = False) -> set[str]:
         """Returns the directories whose liveness may have changed. With `keep`, no lock counts as let go."""
         now = units.now()
-        held = system.lock_holders(self._locks, ()) if self._locks and system.HAS_PROC else {}
+        held = system.lock_holders(self._locks, suspects=()) if self._locks and system.HAS_PROC else {}
         if search:
             # Examining a process costs as much as listing a thousand sessions, and its locks already say enough.
             obvious = set(held.values()) if self._glance else set()
-            self.processes, self._searched = processes.find(self._home, obvious), now
+            self.processes = processes.find(self._home, obvious)
+            self._searched = now
         elif not keep:
             self.processes = tuple(filter(processes.is_alive, self.processes))
         if self._locks and not system.HAS_PROC:  # then locks are found through their processes
@@ -102,10 +105,10 @@ class Liveness:
             self._abandoned[directory] = files.stamp
         if summary.turn_since is None or self._abandoned.get(directory) == files.stamp:
             return False
-        now, silence = units.now(), _longest_silence(files, summary)
+        silence = _longest_silence(files, summary)
         written = files.stamp[2] // 1_000_000
         was_only_copied = written - last_active > _MOST_CLOCK_SKEW
-        is_recent = abs(now - written) < silence and not was_only_copied
+        is_recent = abs(units.now() - written) < silence and not was_only_copied
         if is_recent and (directory in self._seen_growing or could_hide_a_writer(files, header)):
             self._unseen_until[directory] = written + silence
         return self.has_unseen_writer(directory)

@@ -22,7 +22,8 @@ _WATCHED_SESSIONS = 300  # each is one inotify watch, and setting one up holds t
 _BUSY_SECONDS = 5.0  # after a change
 _RETRY_WATCHING_AFTER = 60.0
 # The pause between sweeps, as a multiple of what a sweep costs.
-_SWEEP_PAUSE, _SWEEP_PAUSE_WHEN_BLIND = 1500, 60
+_SWEEP_PAUSE = 1500
+_SWEEP_PAUSE_WHEN_BLIND = 60
 
 
 class _Pace(NamedTuple):
@@ -33,7 +34,8 @@ class _Pace(NamedTuple):
     locks: float
 
 
-_BUSY, _QUIET = _Pace(0.1, 0.3, 0.5), _Pace(0.16, 0.96, 1.9)
+_BUSY = _Pace(events=0.1, tick=0.3, locks=0.5)
+_QUIET = _Pace(events=0.16, tick=0.96, locks=1.9)
 
 
 class Monitor:
@@ -42,11 +44,15 @@ class Monitor:
     def __init__(
         self, catalog: Catalog, settings: SettingsFile, publish: Publish, tick: Callable[[], None] = lambda: None
     ) -> None:
-        self._catalog, self._settings, self._publish, self._tick = catalog, settings, publish, tick
+        self._catalog = catalog
+        self._settings = settings
+        self._publish = publish
+        self._tick = tick
         self.stop = threading.Event()
         self.notice: Text = ""
         self._root = str(catalog.home.sessions)
-        data_dir, home = catalog.data_dir, catalog.home
+        data_dir = catalog.data_dir
+        home = catalog.home
         records = (
             data_dir.pins,
             data_dir.notes,
@@ -57,7 +63,8 @@ class Monitor:
         self._records = {str(path) for path in (*records, data_dir.root, home.sessions, home.storages)}
         self._record_directories = [str(path) for path in (data_dir.root, home.storages)]
         self._published = catalog.snapshot
-        self._swept_at = self._sweep_cost = self._polled_at = self._changed_at = 0.0
+        self._swept_at = self._polled_at = self._changed_at = 0.0
+        self._sweep_cost = 0.0
 
     def run(self) -> None:
         try:
@@ -78,14 +85,16 @@ class Monitor:
 
     def _announce(self) -> None:
         if (snapshot := self._catalog.snapshot) is not self._published:
-            self._published, self._changed_at = snapshot, time.monotonic()
+            self._published = snapshot
+            self._changed_at = time.monotonic()
             self._publish(snapshot)
 
     def _sweep(self, first: bool = False) -> None:
         started = time.thread_time()
         self._catalog.refresh(self._check_stop, self._publish)
-        cost = 0 if first else time.thread_time() - started  # the first read logs, and tells nothing of the others
-        self._swept_at, self._sweep_cost = time.monotonic(), cost
+        if not first:  # the first reads logs, and tells nothing of what the others cost
+            self._sweep_cost = time.thread_time() - started
+        self._swept_at = time.monotonic()
         self._announce()
 
     def _poll(self) -> None:
@@ -99,8 +108,10 @@ class Monitor:
     def _sweep_is_due(self) -> bool:
         # A DSH without locks can take up an old session with no sign but the write itself.
         lockless = any(process.lockless for process in self._catalog.snapshot.processes)
-        blind = lockless or self.notice or self._catalog.home.loose
-        pause = max(1.0 if blind else 2.0, self._sweep_cost * (_SWEEP_PAUSE_WHEN_BLIND if blind else _SWEEP_PAUSE))
+        if lockless or self.notice or self._catalog.home.loose:
+            pause = max(1.0, self._sweep_cost * _SWEEP_PAUSE_WHEN_BLIND)
+        else:
+            pause = max(2.0, self._sweep_cost * _SWEEP_PAUSE)
         return time.monotonic() - self._swept_at >= min(pause, self._settings.current.refresh / units.SECOND)
 
     def _pace(self) -> _Pace:
@@ -136,11 +147,18 @@ class Monitor:
         try:
             if paths:
                 for changes in watchfiles.watch(
-                    *paths, watch_filter=None, debounce=1, step=round(pace.events * 1000), stop_event=self.stop,
+                    *paths,
+                    watch_filter=None,
+                    debounce=1,
+                    step=round(pace.events * 1000),
+                    stop_event=self.stop,
                     rust_timeout=round(pace.tick * 1000),
-                    yield_on_timeout=True, raise_interrupt=False, force_polling=False, recursive=False,
+                    yield_on_timeout=True,
+                    raise_interrupt=False,
+                    force_polling=False,
+                    recursive=False,
                     ignore_permission_denied=True,
-                ):  # fmt: skip
+                ):
                     self.notice = ""
                     yield {path for _, path in changes}
         except FileNotFoundError:  # a directory went while the watches were being set up

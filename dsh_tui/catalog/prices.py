@@ -50,11 +50,13 @@ def _table() -> dict[str, Any]:
 class PriceBook:
     def __init__(self, chosen: settings.Settings) -> None:
         table = _table()
-        self.currency, self.date = chosen.currency, table["date"]
+        self.currency = chosen.currency
+        self.date = table["date"]
         self._holidays = chosen.holidays
         self._own = sorted(chosen.prices, key=lambda price: (price.provider != "*", price.since))[::-1]
         self._listed = sorted(settings.parse_prices(table["prices"]), key=lambda price: -price.since)
-        self._candidates, self._rates_at = cache(self._prices_for), cache(self._look_up)
+        self._candidates = cache(self._prices_for)
+        self._rates_at = cache(self._look_up)
 
     def _is_peak(self, time: int) -> bool:
         table = _table()
@@ -67,18 +69,18 @@ class PriceBook:
 
     def _prices_for(self, provider: str, model: str) -> list[settings.Price]:
         """In order of precedence."""
-        own = [each for each in self._own if each.provider in ("*", provider) and getattr(each, self.currency.lower())]
+        own = [each for each in self._own if each.provider in ("*", provider) and each.rates_in(self.currency)]
         listed = self._listed if provider in _table()["providers"] else []  # a gateway sets prices of its own
         return [each for each in (*own, *listed) if each.model == model]
 
     def _look_up(self, bucket: Bucket) -> _Rates | None:
         for price in self._candidates(bucket.provider, bucket.model):
             if price.since <= bucket.time:
-                if (rates := getattr(price, self.currency.lower())) is None:
+                if (rates := price.rates_in(self.currency)) is None:
                     return None
                 factor = (price.peak if price.peak != 1 and self._is_peak(bucket.time) else 1) / 1e6
-                write = rates[3 if len(rates) > 3 else 1]
-                return _Rates(rates[0] * factor, rates[1] * factor, rates[2] * factor, write * factor)
+                hit, miss, output, *write = (rate * factor for rate in rates)
+                return _Rates(hit, miss, output, write=write[0] if write else miss)
         return None
 
     def cost(self, spending: Iterable[tuple[Bucket, Tokens]]) -> Cost:

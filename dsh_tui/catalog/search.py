@@ -19,7 +19,9 @@ from dsh_tui.projection import transcript
 from dsh_tui.projection.calls import arguments_of
 from dsh_tui.workers import POOL_FROM_BYTES, Progress, map_in_processes, no_progress
 
-_BEFORE, _AFTER, _LONGEST_MATCH = 40, 120, 200
+_SHOWN_BEFORE = 40
+_SHOWN_AFTER = 120
+_LONGEST_MATCH = 200
 _LONGEST_QUERY = 2000
 _MOST_HIGHLIGHTED = 500
 _POSIX_CLASS = re.compile(r"(?<!\\)\[:\^?[a-z]{4,6}:\]")
@@ -101,6 +103,13 @@ def _leaves(value: object) -> Iterator[str]:
                 yield str(value)
 
 
+def _excerpt(entry: transcript.Entry, text: str, found: re.Match[str]) -> Match:
+    start = found.start()
+    end = min(found.end(), start + _LONGEST_MATCH)
+    before = text[max(0, start - _SHOWN_BEFORE) : start]
+    return Match(entry.seq, entry.time, entry.role, before, text[start:end], after=text[end : end + _SHOWN_AFTER])
+
+
 def _matches_in(query: Query, log: Log, problems: list[Problem]) -> list[Match]:
     pattern = query.pattern()
     kinds = transcript.READS if query.everything else transcript.SPOKEN | (transcript.TOOLS if query.tools else set())
@@ -109,12 +118,10 @@ def _matches_in(query: Query, log: Log, problems: list[Problem]) -> list[Match]:
         if row.content() is None:
             note_malformed(problems, row.seq)
         for entry in transcript.entries_of(row):
-            if (query.everything or entry.role in _ROLES) and (
-                found := pattern.search(text := _searchable(entry, row))
-            ):
-                start, end = found.start(), min(found.end(), found.start() + _LONGEST_MATCH)
-                around = text[max(0, start - _BEFORE) : start], text[start:end], text[end : end + _AFTER]
-                matches[Match(entry.seq, entry.time, entry.role, *around)] = None
+            if query.everything or entry.role in _ROLES:
+                text = _searchable(entry, row)
+                if found := pattern.search(text):
+                    matches[_excerpt(entry, text, found)] = None
     return list(reversed(matches))
 
 
@@ -132,7 +139,8 @@ def search(sessions: Iterable[Session], query: Query, progress: Progress = no_pr
     ordered = sorted(sessions, key=lambda session: -session.last_active)
     jobs = [(session.log, session.stamp[1]) for session in ordered]
     # A regular expression can run for ever, and only another process can be stopped in the middle of one.
-    least, done = POOL_FROM_BYTES if query.regex else 0, 0
+    least = POOL_FROM_BYTES if query.regex else 0
+    done = 0
     with closing(map_in_processes(partial(_search_log, query), jobs, lambda job: max(least, job[1]))) as results:
         for batch in results:
             progress(done, len(jobs))

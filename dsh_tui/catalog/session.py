@@ -121,7 +121,8 @@ class Session(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def context_share(self) -> float | None:
-        used, window = self.summary.context.used, self.summary.window
+        used = self.summary.context.used
+        window = self.summary.window
         return min(1, used / window) if used is not None and window else None
 
     @property

@@ -80,7 +80,8 @@ class Families:
 
     def tree(self, session: Session) -> list[Session]:
         """The session and everything under it, parents first."""
-        members, seen = [session], {session.key}
+        members = [session]
+        seen = {session.key}
         for member in members:
             for child in self._children.get(member.id, ()):
                 if child.key not in seen:
@@ -161,7 +162,8 @@ class Snapshot(Struct, frozen=True, dict=True):
             return
         changed = changed_since(earlier.live, self.live)
         if all(_ties(earlier.live.get(each.key)) == _ties(each) for each in changed):
-            gained, lost = _count(changed, []), _count([earlier.live[each.key] for each in changed], [])
+            gained = _count(changed, archived=[])
+            lost = _count([earlier.live[each.key] for each in changed], archived=[])
             vars(self).update(
                 families=earlier.families.rewritten(self.live, changed),
                 archived_families=earlier.archived_families,

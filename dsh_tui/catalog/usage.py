@@ -57,8 +57,10 @@ def parse_day(text: str, today: date, last: bool = False) -> date:
     """A month means its first day, or with `last` its last. `7d` is the first of the last seven days."""
     typed = text.strip().lower().replace("/", "-").replace(".", "-")
     try:
-        if typed in ("today", "yesterday"):
-            return today - timedelta(typed == "yesterday")
+        if typed == "today":
+            return today
+        if typed == "yesterday":
+            return today - timedelta(days=1)
         if not typed[:4].isdigit() or not typed[-1].isdigit():
             days, rest = divmod(units.parse_duration(text), units.DAY)
             if rest or not days:  # usage goes by the day, and "6m" was hardly meant as minutes
@@ -81,7 +83,10 @@ def parse_day(text: str, today: date, last: bool = False) -> date:
 
 
 def parse_period(since: str | None, until: str | None, today: date) -> Period:
-    period = Period(parse_day(since, today) if since else None, parse_day(until, today, last=True) if until else None)
+    period = Period(
+        since=parse_day(since, today) if since else None,
+        until=parse_day(until, today, last=True) if until else None,
+    )
     if period.since and period.until and period.since > period.until:
         raise BadUsage(
             msg(
@@ -110,7 +115,8 @@ def _spenders(snapshot: Snapshot) -> Iterable[_Spender]:
         total = sum(tokens.total for _, tokens in spent.spending)
         best[spent.id, spent.created] = total, _Spender(spent.id, spent.cwd, spent.spending)
     for session in snapshot.all:
-        key, total = (session.id, session.header.created), session.tokens.total
+        key = session.id, session.header.created
+        total = session.tokens.total
         if key not in best or total >= best[key][0]:
             best[key] = total, _Spender(session.id, session.header.cwd, session.summary.spending.own.items())
     return [spender for _, spender in best.values()]

@@ -70,7 +70,8 @@ class RenumberedEssence(Essence):
                         msg("the message at seq {seq} does not cite exactly its chunks", seq=parsed.seq)
                     )
                 self._hash.update(codec.dump(stream_merging.meaning([streams.item_of(each.row) for each in own])))
-                self._chunks, sources = [each for each in self._chunks if each.seq not in wanted], []
+                self._chunks = [each for each in self._chunks if each.seq not in wanted]
+                sources = []
         if parsed.kind in ("assistant/message", "step/end"):
             self._take_uncited()
         translate_references(parsed.kind, row, self._place, sources)

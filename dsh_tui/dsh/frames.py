@@ -88,7 +88,8 @@ def _frame_end(file: IO[bytes], start: int, size: int) -> int | None:
         return None
     while position + 3 <= size:
         block = int.from_bytes(_read(file, position, 3), "little")
-        kind, length = block >> 1 & 3, block >> 3
+        kind = block >> 1 & 3
+        length = block >> 3
         if kind == 3 or length > zstandard.BLOCKSIZE_MAX:
             return None
         position += 3 + (1 if kind == 1 else length)
@@ -182,7 +183,8 @@ class LineReader:
             if len(lines) <= max(_FLOOD, len(text) // _SHORTEST_ROW):
                 return lines
         # The first and the last line may be parts of longer ones.
-        start, end = len(lines[0]), text.rfind(b"\n", 0, -1) + 1
+        start = len(lines[0])
+        end = text.rfind(b"\n", 0, -1) + 1
         middle = text[start:end]
         rows = _POSSIBLE_ROW.findall(middle) if (filled := len(middle.translate(None, b" \t\r\n"))) else []
         if filled == len(b"".join(rows).translate(None, b" \t\r\n")):
@@ -201,7 +203,7 @@ class LineReader:
                 del lines[0]
             else:
                 lines[0] = b"".join([*self._partial, lines[0]])
-            self._partial, self._partial_bytes = [], 0
+            self._drop_partial()
         if open_row:
             self._partial_bytes += len(open_row)
             if self._partial_bytes <= MAX_ROW_BYTES:
@@ -209,8 +211,13 @@ class LineReader:
         self._lines += len(lines)
         return lines
 
+    def _drop_partial(self) -> None:
+        self._partial = []
+        self._partial_bytes = 0
+
     def _from_frames(self) -> Iterator[list[bytes]]:
-        position, span = self.offset, _READ_BYTES
+        position = self.offset
+        span = _READ_BYTES
         while position < self._size:
             length, lines = self._decode_run(position, span)
             if lines is not None:
@@ -271,7 +278,7 @@ class LineReader:
             note_fault(self._problems, frame)
             if frame.fault == "bad-frame":
                 self.losses.append(Loss(self._lines - count, certain=count > 0 or frame.end == self._size))
-            self._partial, self._partial_bytes = [], 0
+            self._drop_partial()
             self.resumable = self.resumable and frame.end < self._size
         self.offset = frame.end
         return frame.end

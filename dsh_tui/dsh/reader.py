@@ -86,9 +86,14 @@ class _Parser:
         if lines and not cursor.lines:
             self._take_header(lines)
         rows: list[Row] = []
-        keep, match, route_of = rows.append, ENVELOPE.match, _routes(self._wanted).get
-        fragments, samples = events.Fragment in self._wanted, events.Sample in self._wanted
-        expected, highest, streamed_at = cursor.next_seq, cursor.highest_seq, None
+        keep = rows.append
+        match = ENVELOPE.match
+        route_of = _routes(self._wanted).get
+        fragments = events.Fragment in self._wanted
+        samples = events.Sample in self._wanted
+        expected = cursor.next_seq
+        highest = cursor.highest_seq
+        streamed_at = None
         has_streams = cursor.header and cursor.header.format < 2
         skimmed = skim(lines, expected) if has_streams and not fragments and expected > highest else None
         numbered = enumerate(lines, cursor.lines)
@@ -107,7 +112,8 @@ class _Parser:
             expected = seq + 1
             route = route_of(name)
             if route is _PACKED:
-                expected, streamed_at = seq + packed_members(line), time
+                expected = seq + packed_members(line)
+                streamed_at = time
                 if fragments:
                     keep(Row(events.Fragment, seq, int(time), line))
             elif route is _CHUNK:
@@ -142,7 +148,8 @@ class _Parser:
 
     def _adopt_header(self, line: bytes) -> bool:
         if header := parse_header(line):
-            self._cursor.header, self._cursor.cut = header, header.inherited_events
+            self._cursor.header = header
+            self._cursor.cut = header.inherited_events
         return header is not None
 
     def _respell(self, line: bytes, number: int) -> bytes:
@@ -185,12 +192,13 @@ class _Parser:
         cursor = self._cursor
         if events.Cut in self._wanted:
             own = next((index for index, row in enumerate(rows) if row.seq >= cursor.cut), len(rows))
-            rows.insert(own, Row(events.Cut, cursor.cut, 0, b""))
+            rows.insert(own, Row(events.Cut, seq=cursor.cut, time=0, line=b""))
         if max(cursor.next_seq, cursor.highest_seq + 1) >= cursor.cut:
             cursor.cut = 0
 
     def _note_unknown(self, name: bytes, line: bytes) -> None:
-        unknown, text = self._cursor.unknown, name.decode(errors="replace")
+        unknown = self._cursor.unknown
+        text = name.decode(errors="replace")
         if text not in unknown and len(unknown) < _MOST_UNKNOWN_NAMES and b'"ignorable":true' not in line:
             unknown.append(text)
 

@@ -86,13 +86,13 @@ def parse(line: bytes) -> Parsed:
     if not (b'-chunks"' in head or b'"assistant/chunk"' in head):
         row: Fields = codec.fields(line)
         if (kind := codec.load(row["type"])) not in CHUNKS:
-            return Parsed(kind, int(bytes(row["seq"])), 1, row)
+            return Parsed(kind, int(bytes(row["seq"])), members=1, row=row)
     row = codec.load(line)
     if row["type"] in streams.RUNS:
         return Parsed(row["type"], row["seq0"], len(row["data"]["dt"]) + 1, row)
     if row["type"] not in CHUNKS:
         raise UnknownEvents(row["type"])
-    return Parsed(row["type"], row["seq"], 1, row)
+    return Parsed(row["type"], row["seq"], members=1, row=row)
 
 
 def seqs_of(chunks: list[Parsed]) -> list[int]:
@@ -106,7 +106,8 @@ def _renumbered(path: str, witness: Witness) -> Iterator[bytes]:
     header = codec.load(header_line)
     cut = header.get("seedLength") or 0
     if cut:  # the header comes first, but its new count is known only after the inherited part
-        rehearsal, rows = _Renumbering(cut), unchanged(path)
+        rehearsal = _Renumbering(cut)
+        rows = unchanged(path)
         next(rows)
         for _ in rehearsal.run(rows, NOBODY):
             if rehearsal.survivors[-1] >= cut:
@@ -139,7 +140,8 @@ class _Renumbering:
                 yield from map(self._emit, held)
             else:
                 yield self._emit(parsed)
-            held, held_bytes = [], 0
+            held = []
+            held_bytes = 0
         yield from map(self._emit, held)
 
     def _new_seq(self, old: int) -> int:
@@ -180,5 +182,5 @@ class _Renumbering:
                 data = {"turn": each.row["data"]["turn"], "step": each.row["data"]["step"], "chunk": chunk}
                 sources.append(len(self.survivors))
                 row = {"type": "assistant/chunk", "seq": 0, "time": time, "data": data}
-                yield self._emit(Parsed("assistant/chunk", each.seq, 1, row))
+                yield self._emit(Parsed("assistant/chunk", each.seq, members=1, row=row))
         yield self._emit(message, sources if fates else None)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from dsh_tui.dsh import events, vocabulary
+from dsh_tui.dsh import decoding, events
 from dsh_tui.dsh.codec import ANY, Malformed, decode
 from dsh_tui.messages import msg
 
@@ -31,7 +31,7 @@ class Row(Struct, gc=False):
         """An instance of `kind`, or None if the row is malformed."""
         if self._event is None:
             try:
-                self._event = vocabulary.BUILDERS[self.kind](self.line)
+                self._event = decoding.BUILDERS[self.kind](self.line)
             except _SHAPE_ERRORS:
                 return None
         return self._event
@@ -42,7 +42,7 @@ class Row(Struct, gc=False):
             return self.event()
         if self._reply is None:
             try:
-                self._reply = vocabulary.reply(self.line)
+                self._reply = decoding.reply(self.line)
             except _SHAPE_ERRORS:
                 return None
         return self._reply
@@ -91,8 +91,15 @@ def parse_header(line: bytes) -> events.Header | None:
         return None
     if row.type != "session":
         return None
-    inherited, subagent = row.seed_length or 0, row.origin == "subagent"
-    seeded = bool(row.is_seeded or inherited)
-    fork = row.origin is None and (seeded or row.parent_session is not None)
-    created, parent = int(row.created_at), row.parent_session
-    return events.Header(row.id, row.version, created, row.cwd, parent, subagent, fork, seeded, inherited)
+    seeded = bool(row.is_seeded or row.seed_length)
+    return events.Header(
+        id=row.id,
+        format=row.version,
+        created=int(row.created_at),
+        cwd=row.cwd,
+        parent=row.parent_session,
+        subagent=row.origin == "subagent",
+        fork=row.origin is None and (seeded or row.parent_session is not None),
+        seeded=seeded,
+        inherited_events=row.seed_length or 0,
+    )

@@ -10,7 +10,8 @@ import msgspec
 from dsh_tui.dsh.rows import packed_members
 
 # Lines are cut or padded to one width, so that one pattern looks at the start of each and jumps to the next.
-_WIDTH, _LINES_AT_ONCE = 440, 500
+_WIDTH = 440
+_LINES_AT_ONCE = 500
 _SEQ_AND_TIME = rb'([^,]{1,15}+),"time0?+":[0-9][^,]{0,13}+,"data":'  # a class of digits is five times as slow
 _PACKED = rb'(?:reasoning|tool-call|text)-chunks","seq0":%b[^\[]{0,90}+((?<="dt":)\[[^\]]{1,240}+\]|)' % _SEQ_AND_TIME
 _CHUNK_BUT_USAGE = rb'assistant/chunk","seq":%b\{[^{]{0,50}+(?<="chunk":)\{"type":"[^u]' % _SEQ_AND_TIME
@@ -18,7 +19,8 @@ _OTHER = rb'[^"]{1,200}+(?<!-chunks)","seq":([^,]{1,15}+),"time":[0-9]{1,14}+,"d
 _HEAD = re.compile(rb'(?=\{"type":"(?:%b|%b|%b)).{%d}' % (_PACKED, _CHUNK_BUT_USAGE, _OTHER, _WIDTH), re.DOTALL)
 # Splitting gives each line these fields: nothing, a packed row's seq and time steps, a chunk's seq, any other seq.
 _FIELDS = _HEAD.groups + 1
-_TIME_STEPS, _OTHER_SEQS = slice(2, None, _FIELDS), slice(4, None, _FIELDS)
+_TIME_STEPS = slice(2, None, _FIELDS)
+_OTHER_SEQS = slice(4, None, _FIELDS)
 _CLOSING_BRACE, _COMMA = b"},"
 
 

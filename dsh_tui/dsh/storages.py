@@ -87,7 +87,7 @@ def read_marks(home: Home) -> Marks:
         in_sqlite = frozenset(entry.name.removesuffix(".json") for entry in children(path))
     except _SHAPE_ERRORS as error:
         return Marks(error=_unreadable(path, error))
-    return Marks(pinned, hidden, scheduled, in_sqlite, places)
+    return Marks(pinned=pinned, hidden=hidden, scheduled=scheduled, in_sqlite=in_sqlite, places=places)
 
 
 def listed_twice(home: Home) -> list[str]:

@@ -14,6 +14,7 @@ from dsh_tui.messages import msg
 _OTHER, _CHUNK, _TURN_START, _TURN_END, _RELOAD, _LINEAGE, _BLANK, _BAD = range(8)
 _CLASSES = {"turn/start": _TURN_START, "turn/end": _TURN_END, "subagent/descriptor": _LINEAGE}
 _CLASSES |= dict.fromkeys(CHUNKS, _CHUNK)
+_NO_EVENT = (_BAD, -1, 0)
 
 
 class Survey:
@@ -23,8 +24,12 @@ class Survey:
         self.path = path
         self.problems: list[Problem] = []
         self.header: Json | None = None
-        self.first_time = self.last_turn = 0
-        self._seqs, self._ends, self._digests, self._classes = array("q"), array("q"), array("q"), bytearray()
+        self.first_time = 0
+        self.last_turn = 0
+        self._seqs = array("q")
+        self._ends = array("q")  # the seq that should follow each line
+        self._digests = array("q")
+        self._classes = bytearray()
         with open_log(path) as opened:
             source = frames.LineReader(opened, self.problems)
             for lines in source:
@@ -42,33 +47,40 @@ class Survey:
         self.sound = self._without_noise()
 
     def _take(self, line: bytes) -> None:
-        number, seq, members, kind = len(self._classes), -1, 0, _BAD
+        number = len(self._classes)
+        kind, seq, members = _NO_EVENT
         try:
             if number == 0 and parse_header(line):
                 self.header = codec.load(line)
             elif line.strip():
-                row = codec.fields(line)
-                name = codec.load(row["type"])
-                packed = name in streams.RUNS
-                seq, time = (int(codec.load(row[key + "0" * packed])) for key in ("seq", "time"))
-                members = len(codec.load(row["data"])["dt"]) + 1 if packed else 1
-                kind, self.first_time = _CLASSES.get(name, _OTHER), self.first_time or time
-                if kind == _TURN_START:
-                    self.last_turn = max(self.last_turn, int(codec.load(row["data"])["turn"]))
-                elif name == "session/end-seed":
-                    kind = _LINEAGE if codec.load(row["data"]).get("inherited") else _RELOAD
-                if not 0 <= seq < 1 << 53:
-                    raise ValueError
+                kind, seq, members = self._read_event(line)
             else:
                 kind = _BLANK
                 note(self.problems, "blank-row", msg("line {line:,} is blank", line=number + 1))
         except ValueError, LookupError, TypeError, AttributeError, OverflowError:
-            seq, members, kind = -1, 0, _BAD
             note_bad_line(self.problems, number)
         self._seqs.append(seq)
         self._ends.append(seq + members)
         self._digests.append(hash(line))
         self._classes.append(kind)
+
+    def _read_event(self, line: bytes) -> tuple[int, int, int]:
+        """Its class, its seq, and how many events it stands for."""
+        row = codec.fields(line)
+        name = codec.load(row["type"])
+        packed = name in streams.RUNS
+        seq = int(codec.load(row["seq0" if packed else "seq"]))
+        time = int(codec.load(row["time0" if packed else "time"]))
+        members = len(codec.load(row["data"])["dt"]) + 1 if packed else 1
+        kind = _CLASSES.get(name, _OTHER)
+        self.first_time = self.first_time or time
+        if kind == _TURN_START:
+            self.last_turn = max(self.last_turn, int(codec.load(row["data"])["turn"]))
+        elif name == "session/end-seed":
+            kind = _LINEAGE if codec.load(row["data"]).get("inherited") else _RELOAD
+        if not 0 <= seq < 1 << 53:
+            raise ValueError
+        return kind, seq, members
 
     def _without_noise(self) -> list[int]:
         """All events but exact copies and stale reload markers, neither of which says anything."""
@@ -76,7 +88,8 @@ class Survey:
         expected = 0
         seen: dict[int, int] | None = None
         for number in self.events:
-            seq, kind = self._seqs[number], self._classes[number]
+            seq = self._seqs[number]
+            kind = self._classes[number]
             if kind == _BLANK:
                 continue
             if kind != _BAD:
@@ -128,7 +141,8 @@ class Survey:
         return _LINEAGE in self._classes or (has_chunks and _RELOAD in self._classes)
 
     def _run(self, numbers: Iterable[int], expected: int) -> list[int]:
-        doubt, run = self._doubt(), []
+        doubt = self._doubt()
+        run = []
         for number in numbers:
             if self._seqs[number] != expected or (doubt is not None and number >= doubt):
                 break
@@ -174,7 +188,8 @@ class Survey:
         starts = sum(self._classes[number] == _TURN_START for number in dropped)
         starts = max(starts, self.last_turn - bounds.count(_TURN_START))
         ends_early = kept[-1:] != self.sound[-1:] or self._doubt() is not None
-        return starts + (ends_early and bounds[-1:] == [_TURN_START])
+        ends_in_a_turn = bounds[-1:] == [_TURN_START]
+        return starts + 1 if ends_early and ends_in_a_turn else starts
 
     def lines(self, numbers: Iterable[int]) -> Iterator[bytes]:
         wanted = set(numbers)

@@ -40,7 +40,8 @@ class Web:
             raise Unreachable(msg("the URL for dsh web is not the one that it printed"))
         self.origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
         self._base = self.origin + parts.path.rstrip("/").removesuffix("/connect")  # `--public-url` can have a path
-        self._signed_in = self._early = "token=" not in parts.query  # 0.1.0 has no sign-in, and spells calls otherwise
+        self._early = "token=" not in parts.query  # 0.1.0 has no sign-in, and spells calls otherwise
+        self._signed_in = self._early
         no_proxy = urllib.request.ProxyHandler({})
         self._opener = urllib.request.build_opener(no_proxy, urllib.request.HTTPCookieProcessor(), _StayHere)
 

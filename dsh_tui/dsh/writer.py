@@ -26,9 +26,12 @@ def _frame(text: bytes, level: int) -> _Frame:
 
 def _split(frame: _Frame, share: float) -> list[_Frame]:
     """In two, at the line end nearest that share of its text; not at all if a part would be too small."""
-    text, wanted = frame.text, int(len(frame.text) * share)
+    text = frame.text
+    wanted = int(len(text) * share)
     cut = 1 + min(text.rfind(b"\n", 0, wanted), text.find(b"\n", wanted), key=lambda at: abs(at - wanted))
-    return [_frame(text[:cut], 9), _frame(text[cut:], 9)] if min(cut, len(text) - cut) >= _LEAST_FRAME_BYTES else []
+    if min(cut, len(text) - cut) < _LEAST_FRAME_BYTES:
+        return []
+    return [_frame(text[:cut], level=9), _frame(text[cut:], level=9)]
 
 
 def _compress(text: bytes) -> list[bytes]:
@@ -52,12 +55,15 @@ def _compress(text: bytes) -> list[bytes]:
 def _batches(lines: Iterable[bytes]) -> Iterator[bytes]:
     remaining = iter(lines)
     yield from islice(remaining, 1)
-    batch, size = [], 0
+    batch = []
+    size = 0
     for line in remaining:
         batch.append(line)
         size += len(line)
         if size >= _FRAME_BYTES:
-            text, batch, size = b"".join(batch), [], 0
+            text = b"".join(batch)
+            batch = []  # let go before the text is compressed
+            size = 0
             yield text
     if batch:
         yield b"".join(batch)

@@ -47,7 +47,10 @@ class Context(Struct, array_like=True, gc=False):
         for index in range(len(rows) - 1, -1, -1):
             row = rows[index]
             if row.kind in _SAMPLES and (sample := row.event()) and sample.usage and sample.usage.prompt:
-                start, self.prompt, self.change, self.shadow = index, sample.usage.prompt, 0, None
+                start = index
+                self.prompt = sample.usage.prompt
+                self.change = 0
+                self.shadow = None
                 break
         for row in rows[start:]:
             if row.kind in _SHADOWS and (shadow := row.event()):

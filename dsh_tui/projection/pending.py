@@ -37,7 +37,11 @@ class Pending(Struct, array_like=True, gc=False):
         start = 0
         for index in range(len(rows) - 1, -1, -1):
             if rows[index].kind in _BOUNDARIES:
-                start, self.since, self.calls, self.approvals, self.retry = index, rows[index].time, {}, {}, None
+                start = index
+                self.since = rows[index].time
+                self.calls = {}
+                self.approvals = {}
+                self.retry = None
                 break
         for row in rows[start:]:
             match row.event() if row.kind in _WAITS else None:

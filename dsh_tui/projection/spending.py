@@ -48,9 +48,11 @@ class Tokens(Struct, array_like=True, gc=False):
 
 
 def tokens_of(usage: Usage) -> Tokens:
-    read, write, reasoning = usage.cache_read or 0, usage.cache_write or 0, usage.reasoning
-    served = 1 if usage.input or read or write or usage.output else 0  # failed requests can report all zeros
-    return Tokens(usage.input, read, write, usage.output, reasoning or 0, 0 if reasoning is None else 1, served)
+    read = usage.cache_read or 0
+    write = usage.cache_write or 0
+    reasoning_reports = 0 if usage.reasoning is None else 1
+    requests = 1 if usage.input or read or write or usage.output else 0  # failed requests can report all zeros
+    return Tokens(usage.input, read, write, usage.output, usage.reasoning or 0, reasoning_reports, requests)
 
 
 def summed(parts: Iterable[Tokens]) -> Tokens:
@@ -101,7 +103,8 @@ class Spending(Struct, array_like=True, gc=False):
 
     def sample(self, turn: int, step: int, usage: Usage, bucket: Bucket, answered: bool) -> None:
         """Format 0 reports each request twice, and not always as neighbours."""
-        tokens, kept = tokens_of(usage), []
+        tokens = tokens_of(usage)
+        kept = []
         is_counted = False
         for earlier in self.recent:
             if earlier.step == step and earlier.turn == turn:
@@ -125,11 +128,11 @@ class Spending(Struct, array_like=True, gc=False):
         total.add(tokens, sign)
 
     def _take_back(self, counted: _Counted) -> None:
-        self.agent.add(counted.tokens, -1)
+        self.agent.add(counted.tokens, sign=-1)
         if self.first and self.first.is_same_report(counted):
             self.first = None
         if counted.bucket:
-            self.charge(counted.bucket, counted.tokens, -1)
+            self.charge(counted.bucket, counted.tokens, sign=-1)
             if self.own[counted.bucket] == Tokens():
                 del self.own[counted.bucket]
 

@@ -46,7 +46,7 @@ def _busy(summary: Summary) -> State:
         if call.name in QUESTIONS:
             return State(StateName.WAITING, "question", call.name, call.since)
     if pending.retry:
-        return State(StateName.RETRYING, "", pending.retry.name, pending.retry.since)
+        return State(StateName.RETRYING, reason=pending.retry.name, since=pending.retry.since)
     if summary.compacting_since is not None:
         return State(StateName.COMPACTING, since=summary.compacting_since)
     for call in pending.calls.values():
@@ -63,7 +63,7 @@ def state_of(summary: Summary, loaded: bool, read_whole: bool = True) -> State:
     if ending is None:
         return State(StateName.BLANK if read_whole else StateName.DAMAGED)
     if ending.outcome == "error":
-        return State(StateName.STUCK if ending.stuck else StateName.ERRORED, "", ending.message, ending.time)
+        return State(StateName.STUCK if ending.stuck else StateName.ERRORED, reason=ending.message, since=ending.time)
     if ending.outcome in _STOPS:
-        return State(StateName.STOPPED, "", ending.outcome, ending.time)
+        return State(StateName.STOPPED, reason=ending.outcome, since=ending.time)
     return State(StateName.IDLE if loaded else StateName.CLOSED, since=ending.time)

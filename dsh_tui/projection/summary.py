@@ -76,7 +76,8 @@ class Summary(Struct, array_like=True, gc=False):
         self.pending.feed(rows)
 
     def bucket_of(self, event: e.Answer | e.Compaction, time: int) -> Bucket:
-        provider, model = event.provider or self.provider, event.model or self.model
+        provider = event.provider or self.provider
+        model = event.model or self.model
         return Bucket(time - time % SLOT, provider, model, type(event) is e.Compaction)
 
     def _look_for_handoff(self, rows: list[Row]) -> None:
@@ -89,14 +90,15 @@ class Summary(Struct, array_like=True, gc=False):
     def _sample(self, event: e.Sample, time: int) -> None:
         if event.usage:
             bucket = Bucket(time - time % SLOT, self.provider, self.model)
-            self.spending.sample(event.turn, event.step, event.usage, bucket, False)
+            self.spending.sample(event.turn, event.step, event.usage, bucket, answered=False)
 
     def _answer(self, event: e.Answer, time: int) -> None:
         self.failures.turns = 0
         if event.usage:
-            self.spending.sample(event.turn, event.step, event.usage, self.bucket_of(event, time), True)
+            self.spending.sample(event.turn, event.step, event.usage, self.bucket_of(event, time), answered=True)
         if not self.model:
-            self.provider, self.model = event.provider, event.model
+            self.provider = event.provider
+            self.model = event.model
 
     def _retry_started(self, event: e.RetryStarted, time: int) -> None:
         self.spending.new_attempt(event.turn, event.step)
@@ -104,10 +106,12 @@ class Summary(Struct, array_like=True, gc=False):
     def _step_end(self, event: e.StepEnd, time: int) -> None:
         self.steps += 1
         if event.turn != self.counted_turn:
-            self.turns, self.counted_turn = self.turns + 1, event.turn
+            self.turns += 1
+            self.counted_turn = event.turn
 
     def _turn_start(self, event: e.TurnStart, time: int) -> None:
-        self.turn_since, self.compaction_failed = time, False
+        self.turn_since = time
+        self.compaction_failed = False
         self.spending.new_attempt(event.turn)
 
     def _turn_end(self, event: e.TurnEnd, time: int) -> None:
@@ -143,10 +147,12 @@ class Summary(Struct, array_like=True, gc=False):
         self.title = event.title[:_LONGEST_TEXT]
 
     def _descriptor(self, event: e.Descriptor, time: int) -> None:
-        self.mode, self.label = event.mode, (event.label or "")[:_LONGEST_TEXT]
+        self.mode = event.mode
+        self.label = (event.label or "")[:_LONGEST_TEXT]
 
     def _request_header(self, event: e.RequestHeader, time: int) -> None:
-        self.provider, self.model = event.provider, event.model
+        self.provider = event.provider
+        self.model = event.model
 
     def _request_context(self, event: e.RequestContext, time: int) -> None:
         self.window = event.context_window or None

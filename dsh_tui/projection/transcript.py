@@ -46,7 +46,9 @@ def _withdrawal(row: Row, author: Text) -> Entry:
 
 
 def entries_of(row: Row) -> list[Entry]:
-    event, seq, time = row.content(), row.seq, row.time
+    event = row.content()
+    seq = row.seq
+    time = row.time
     match event:
         case e.UserMessage(source=sources.PERSON, withdraws=range()):
             return [_withdrawal(row, msg("the user")), Entry(seq, time, "prompt", _visible(event.blocks))]
