@@ -41,7 +41,7 @@ class Workbench:
         return Executor(self.catalog, self.settings)
 
     def require_home(self) -> None:
-        if not (self.home.sessions if self.home.bare else self.home.root).is_dir():
+        if not self.home.exists():
             raise NoHome(
                 msg(
                     "there is no DSH home at {path}; give one with --home or DSH_HOME, or try --demo",
