@@ -7,7 +7,7 @@ from dsh_tui.api import LIVE, PriceBook, State, StateName
 from dsh_tui.display import words
 from dsh_tui.display.figures import money, percent
 from dsh_tui.display.language import say, tr
-from dsh_tui.display.lines import TIER_ROLES, UNKNOWN, Column, Line, bar
+from dsh_tui.display.lines import TIER_ROLES, UNKNOWN, Column, Line, bar, widest
 from dsh_tui.display.listing import Listed
 from dsh_tui.display.words import word
 from dsh_tui.messages import msg
@@ -133,12 +133,13 @@ def session_columns(
             ),
         ]
     else:
+        state_width = max(14, widest(words.STATES.values()) + 2)
         leading = [
             Column(
                 "state",
                 msg("State"),
-                14,
-                lambda row: state_label(row.state, now()),
+                state_width,
+                lambda row: state_label(row.state, now(), state_width),
                 order=lambda row: _URGENCY[row.state.name],
             ),
             title,
