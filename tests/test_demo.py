@@ -75,9 +75,9 @@ def test_the_users_own_dsh_never_hears_of_it(tmp_path, home_at, monkeypatch):
     chosen = settings.SettingsFile(tmp_path / "config.toml", without_dsh=True).current
     session = next(iter(catalog.refresh().live.values()))
     with pytest.raises(Refused, match="made up"):
-        agent.write_by_agent(catalog, chosen, session, tmp_path / "HANDOFF.md", len)
+        agent.write_by_agent(catalog, chosen, session, tmp_path / "HANDOFF.md", str)
     with pytest.raises(Refused, match="made up"):
-        agent.reopen(catalog, chosen, session, str(tmp_path), tmp_path / "HANDOFF.md", len)
+        agent.reopen(catalog, chosen, session, str(tmp_path), tmp_path / "HANDOFF.md", str)
     assert calls == []
 
 

@@ -11,7 +11,7 @@ from dsh_tui.changes import locks
 from dsh_tui.changes.dsh_records import EditsFailed
 from dsh_tui.changes.executor import Executor
 from dsh_tui.changes.journal import Entry
-from dsh_tui.changes.plan import Plan, Skip
+from dsh_tui.changes.plan import Plan, Skip, SkipCode
 from dsh_tui.cleanup import rules
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.files import make_directory

@@ -1,6 +1,7 @@
 """Automatic cleanup, a step at a time on a clock that the test moves."""
 
 import contextlib
+import threading
 
 import pytest
 
@@ -42,7 +43,7 @@ def start(home, monkeypatch):
 
         def start(always=True):
             instance = Instance(home, clock, always)
-            stack.callback(instance.caretaker.run_once)  # which lets go of its lock
+            stack.callback(instance.caretaker.run_once, threading.Event())  # which lets go of its lock
             return instance
 
         yield start
@@ -75,7 +76,7 @@ def test_one_instance_cleans_and_another_takes_over(home, start):
     first, second = start(), start()
     first.after(), second.after()
     assert (first.caretaker.status, second.caretaker.status) == ("on", "elsewhere")
-    first.caretaker.run_once()
+    first.caretaker.run_once(threading.Event())
     home.session("ancient", age=30 * DAY)
     assert second.after() == [("archive", "start", ["ancient"])]
 

@@ -109,7 +109,7 @@ def test_a_dsh_that_refuses_the_session_is_quoted(home, project):
 def test_the_web_token_does_not_reach_the_agents_commands(home, project, monkeypatch):
     monkeypatch.setenv("DSH_TUI_WEB_URL", "http://127.0.0.1:1/?token=x")
     install_dsh(project, "open('seen', 'w').write(' '.join(name for name in os.environ if name.startswith('DSH')))")
-    program.run_headless(str(project.with_name("dsh-program")), home.catalog().home, str(project), "Go.", len)
+    program.run_headless(str(project.with_name("dsh-program")), home.catalog().home, str(project), "Go.", str)
     assert (project / "seen").read_text() == "DSH_HOME"
 
 
