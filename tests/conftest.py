@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.configuration import set_hypothesis_home_dir
 
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.cli.main import main
@@ -26,6 +27,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
+set_hypothesis_home_dir(Path(__file__).parent.parent / ".hypothesis_cache")  # a name that git ignores
 
 
 @pytest.fixture(autouse=True)
