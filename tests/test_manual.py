@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from dsh_tui.cli.arguments import build_parser
-from dsh_tui.cli.commands import COMMANDS
+from dsh_tui.cli.command_list import COMMANDS
 from dsh_tui.display.actions import GROUPS, Keymap
 
 ROOT = Path(__file__).parent.parent
@@ -37,7 +37,7 @@ def test_every_link_leads_somewhere():
 
 def test_every_example_in_the_help_parses():
     for name, command in COMMANDS.items():
-        examples = command.synopsis().examples
+        examples = command.module().synopsis().examples
         assert examples
         for example in examples:
             words = shlex.split(re.split(r" [|>]+ ", example)[0])

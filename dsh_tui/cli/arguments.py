@@ -85,7 +85,7 @@ def build_parser(commands: Iterable[Command]) -> argparse.ArgumentParser:
         parser.add_argument(*names, **details)
     children = parser.add_subparsers(dest="command", metavar="COMMAND")
     for command in commands:
-        summary, examples, options = command.synopsis()
+        summary, examples, options = command.module().synopsis()
         child = children.add_parser(
             command.name,
             given=parser.given,

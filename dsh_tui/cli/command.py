@@ -1,12 +1,9 @@
 """What each module of `commands` declares."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 lazy from dsh_tui.cli.context import Context
-
-type Run = Callable[[Context], int | None]
-"""Gives the exit status, unless that is 0."""
 
 
 class Option(NamedTuple):
@@ -20,10 +17,17 @@ class Synopsis(NamedTuple):
     options: tuple[Option, ...] = ()
 
 
+class CommandModule(Protocol):
+    def synopsis(self) -> Synopsis:
+        """A function, so that it is in the language of the moment."""
+
+    def run(self, context: Context) -> int | None:
+        """Gives the exit status, unless that is 0."""
+
+
 class Command(NamedTuple):
     name: str
-    synopsis: Callable[[], Synopsis]  # a function, since the language is chosen after the modules are loaded
-    run: Run
+    module: Callable[[], CommandModule]
 
 
 def option(*names: str, help: str, **details: Any) -> Option:

@@ -8,10 +8,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from dsh_tui.cli.arguments import build_parser, translate_argparse
-from dsh_tui.cli.commands import COMMANDS, app
+from dsh_tui.cli.command_list import COMMANDS
 from dsh_tui.cli.terminal import Terminal
 from dsh_tui.display.language import choose_language, in_english
 from dsh_tui.errors import BadUsage, Cancelled, Failure, describe
+lazy from dsh_tui.cli.commands import app
 lazy from dsh_tui.cli.context import Context
 lazy from dsh_tui.cli.crash import report
 lazy from dsh_tui.messages import msg
@@ -41,7 +42,7 @@ def _dispatch(words: list[str], terminal: Terminal) -> int:
         raise BadUsage(msg("--demo opens the app, and takes no command"))
     if arguments.demo and arguments.home:
         raise BadUsage(msg("--demo makes up its own home, and takes no --home"))
-    run_command = COMMANDS[arguments.command].run if arguments.command else app.run
+    run_command = COMMANDS[arguments.command].module().run if arguments.command else app.run
     with contextlib.closing(Context(arguments, terminal, _whole_parser)) as context:
         _latest_context = context
         return run_command(context) or 0

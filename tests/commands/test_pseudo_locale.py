@@ -11,7 +11,7 @@ from itertools import pairwise
 import pytest
 
 from dsh_tui import settings, units
-from dsh_tui.cli.commands import COMMANDS
+from dsh_tui.cli.command_list import COMMANDS
 from dsh_tui.cli.main import main
 from dsh_tui.demo.writer import Call, usage
 from dsh_tui.display.actions import ACTIONS
@@ -251,7 +251,8 @@ FOR_SCRIPTS = [f"{line} --json" for line in (*READING, *CHANGING, *MISTAKES, "co
 
 @pytest.mark.parametrize("line", [*FOR_SCRIPTS, "usage --csv", "export 101", "handoff 101 --output -"])
 def test_what_scripts_read_is_the_same_in_every_language(furnished, pseudo, monkeypatch, tmp_path, line):
-    monkeypatch.setattr(units, "now", lambda now=units.now(): now)
+    now = units.now()
+    monkeypatch.setattr(units, "now", lambda: now)
     pristine = tmp_path / "pristine"
     shutil.copytree(furnished.root, pristine)
 

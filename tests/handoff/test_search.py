@@ -6,7 +6,7 @@ import pytest
 
 from dsh_tui import workers
 from dsh_tui.catalog.search import Query, search
-from dsh_tui.cli.commands import COMMANDS
+from dsh_tui.cli.command_list import COMMANDS
 from dsh_tui.demo.writer import Call, usage
 from dsh_tui.units import DAY
 

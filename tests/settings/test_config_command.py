@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from dsh_tui import settings
-from dsh_tui.cli.commands import COMMANDS
+from dsh_tui.cli.command_list import COMMANDS
 from dsh_tui.units import DAY
 
 TOKEN = "t0k" * 8

@@ -2,7 +2,7 @@
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis
+from dsh_tui.cli.command import Synopsis
 from dsh_tui.display.language import say
 from dsh_tui.errors import BadUsage
 lazy from dsh_tui.cli import results
@@ -30,6 +30,3 @@ def run(context: Context) -> int:
     context.require_settings()
     outcome = change(context, api.Archive(api.Selection(ids=arguments.ids, filter=arguments.filter))).outcome
     return results.report(context.terminal, outcome, None if arguments.ids else results.unread(outcome))
-
-
-COMMAND = Command("archive", synopsis, run)

@@ -2,7 +2,7 @@
 
 lazy import shtab
 
-from dsh_tui.cli.command import Command, Synopsis, option
+from dsh_tui.cli.command import Synopsis, option
 from dsh_tui.display.language import in_english, say
 lazy from dsh_tui.cli.context import Context
 
@@ -25,6 +25,3 @@ def run(context: Context) -> None:
 
 def _script(context: Context) -> str:
     return shtab.complete(context.whole_parser(), context.arguments.shell)
-
-
-COMMAND = Command("completion", synopsis, run)

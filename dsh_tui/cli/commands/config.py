@@ -2,7 +2,7 @@
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis, flag, option
+from dsh_tui.cli.command import Synopsis, flag, option
 from dsh_tui.display.language import say, tr
 from dsh_tui.errors import BadSettings, BadUsage
 from dsh_tui.text import padded
@@ -101,6 +101,3 @@ def run(context: Context) -> None:
         _set(context, key, value)
     else:
         _show(context, key)
-
-
-COMMAND = Command("config", synopsis, run)

@@ -2,7 +2,7 @@
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis, flag
+from dsh_tui.cli.command import Synopsis, flag
 from dsh_tui.display.language import say
 from dsh_tui.errors import BadUsage
 lazy from dsh_tui.cli import results
@@ -33,6 +33,3 @@ def run(context: Context) -> int:
     sessions = api.Selection(ids=arguments.ids, filter=arguments.filter)
     outcome = change(context, api.Delete(sessions, only_archived=arguments.archived)).outcome
     return results.report(context.terminal, outcome, None if arguments.ids else results.unread(outcome))
-
-
-COMMAND = Command("delete", synopsis, run)

@@ -5,7 +5,7 @@ lazy import shlex
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis, flag, option
+from dsh_tui.cli.command import Synopsis, flag, option
 from dsh_tui.cli.terminal import Terminal
 from dsh_tui.display.language import say, say_counted, tr
 from dsh_tui.errors import BadUsage, Failure, Refused
@@ -100,6 +100,3 @@ def run(context: Context) -> int:
     if outcome and outcome.refusals and arguments.ids:
         return Refused.status
     return Failure.status if _faults(findings) else 0
-
-
-COMMAND = Command("doctor", synopsis, run)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis, option
+from dsh_tui.cli.command import Synopsis, option
 from dsh_tui.display.language import say
 lazy from dsh_tui.cli.context import Context
 lazy from dsh_tui.display import contract
@@ -67,6 +67,3 @@ def run(context: Context) -> None:
         if not problem.is_loss:
             terminal.note(msg("The log has a problem: {problem}.", problem=problem.message))
     terminal.note_left_out(left_out)
-
-
-COMMAND = Command("export", synopsis, run)

@@ -2,7 +2,7 @@
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis, flag
+from dsh_tui.cli.command import Synopsis, flag
 from dsh_tui.cli.terminal import Terminal
 from dsh_tui.display.language import say, tr
 from dsh_tui.errors import BadUsage, Failure, NoPlace
@@ -99,6 +99,3 @@ def run(context: Context) -> None:
     if arguments.reopen:
         done |= _reopen(context, session, done["path"])
     _conclude(context, done, outcome.left_out)
-
-
-COMMAND = Command("handoff", synopsis, run)

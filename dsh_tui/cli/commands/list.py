@@ -1,7 +1,7 @@
 """List the sessions."""
 
 from dsh_tui import api
-from dsh_tui.cli.command import Command, Synopsis, flag, option
+from dsh_tui.cli.command import Synopsis, flag, option
 from dsh_tui.display.language import say
 lazy from dsh_tui import units
 lazy from dsh_tui.cli.context import Context
@@ -86,6 +86,3 @@ def run(context: Context) -> None:
         terminal.print(_none_found(context, snapshot))
     terminal.print(_counts(context, snapshot, len(sessions)), "muted")
     terminal.note_left_out(left_out)
-
-
-COMMAND = Command("list", synopsis, run)

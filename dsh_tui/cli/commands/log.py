@@ -1,7 +1,7 @@
 """Print the journal."""
 
 from dsh_tui import api
-from dsh_tui.cli.command import Command, Synopsis, option
+from dsh_tui.cli.command import Synopsis, option
 from dsh_tui.display.language import say
 lazy from dsh_tui.cli.context import Context
 lazy from dsh_tui.display import contract, lines, outcomes
@@ -28,6 +28,3 @@ def run(context: Context) -> None:
         terminal.show(lines.table(outcomes.entry_columns(undone), shown, terminal.width))
     else:
         terminal.print(msg("Nothing has been changed in this home."))
-
-
-COMMAND = Command("log", synopsis, run)

@@ -2,7 +2,7 @@
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis
+from dsh_tui.cli.command import Synopsis
 from dsh_tui.display.language import say
 lazy from dsh_tui.cli import results
 lazy from dsh_tui.cli.change import change
@@ -23,6 +23,3 @@ def synopsis() -> Synopsis:
 def run(context: Context) -> int:
     request = api.Pin(api.Selection(ids=context.arguments.ids))
     return results.report(context.terminal, change(context, request).outcome)
-
-
-COMMAND = Command("pin", synopsis, run)

@@ -2,7 +2,7 @@
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis, option
+from dsh_tui.cli.command import Synopsis, option
 from dsh_tui.display.language import say
 lazy from dsh_tui.cli import results
 lazy from dsh_tui.cli.change import change
@@ -28,6 +28,3 @@ def run(context: Context) -> int:
     context.require_settings(existing=True)
     outcome = change(context, api.Prune(context.arguments.group or api.RULES)).outcome
     return results.report(context.terminal, outcome, outcome.facts | results.unread(outcome))
-
-
-COMMAND = Command("prune", synopsis, run)

@@ -2,7 +2,7 @@
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis, flag
+from dsh_tui.cli.command import Synopsis, flag
 from dsh_tui.display.language import say
 lazy from dsh_tui.cli import results
 lazy from dsh_tui.cli.change import change
@@ -25,6 +25,3 @@ def run(context: Context) -> int:
     arguments = context.arguments
     request = api.Restore(api.Selection(ids=arguments.ids), with_earlier_subagents=arguments.subagents)
     return results.report(context.terminal, change(context, request).outcome)
-
-
-COMMAND = Command("restore", synopsis, run)

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from dsh_tui import api
-from dsh_tui.cli.command import Command, Synopsis, flag, option
+from dsh_tui.cli.command import Synopsis, flag, option
 from dsh_tui.cli.terminal import Terminal
 from dsh_tui.display.language import say, say_counted
 lazy from dsh_tui.cli.context import Context
@@ -65,6 +65,3 @@ def run(context: Context) -> None:
     else:
         terminal.note_left_out(left_out)
         terminal.note(_summary(count, reached_limit=reached_limit, in_tools=arguments.tools))
-
-
-COMMAND = Command("search", synopsis, run)

@@ -2,7 +2,7 @@
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis
+from dsh_tui.cli.command import Synopsis
 from dsh_tui.display.language import say
 lazy from dsh_tui import units
 lazy from dsh_tui.cli.context import Context
@@ -43,6 +43,3 @@ def run(context: Context) -> None:
     ):
         terminal.show([[], *section(subject, width)])
     terminal.note_left_out(found.left_out)
-
-
-COMMAND = Command("show", synopsis, run)

@@ -1,7 +1,7 @@
 """One line for a status bar, with no progress and no notes beside it."""
 
 from dsh_tui import api
-from dsh_tui.cli.command import Command, Synopsis
+from dsh_tui.cli.command import Synopsis
 from dsh_tui.display.language import say
 lazy from dsh_tui.cli.context import Context
 lazy from dsh_tui.display import contract, figures
@@ -25,6 +25,3 @@ def run(context: Context) -> None:
     if unread := snapshot.stats.incomplete + len(snapshot.skipped):
         parts.append(say("{count:,} not read whole", count=unread))
     context.terminal.print(" · ".join(parts))
-
-
-COMMAND = Command("status", synopsis, run)

@@ -2,7 +2,7 @@
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis, option
+from dsh_tui.cli.command import Synopsis, option
 from dsh_tui.display.language import say
 lazy from dsh_tui.cli import results
 lazy from dsh_tui.cli.change import change
@@ -23,6 +23,3 @@ def synopsis() -> Synopsis:
 def run(context: Context) -> int:
     outcome = change(context, api.Undo(context.arguments.entry)).outcome
     return results.report(context.terminal, outcome, outcome.facts)
-
-
-COMMAND = Command("undo", synopsis, run)

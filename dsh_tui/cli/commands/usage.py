@@ -5,7 +5,7 @@ lazy import io
 lazy from datetime import date
 
 from dsh_tui import api
-from dsh_tui.cli.command import Command, Synopsis, flag, option
+from dsh_tui.cli.command import Synopsis, flag, option
 from dsh_tui.cli.terminal import Terminal
 from dsh_tui.display.language import say
 from dsh_tui.errors import BadUsage
@@ -86,6 +86,3 @@ def run(context: Context) -> None:
     else:
         _print_table(terminal, usage, context.prices)
     terminal.note_left_out(usage.skipped)
-
-
-COMMAND = Command("usage", synopsis, run)

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis, flag, option
+from dsh_tui.cli.command import Synopsis, flag, option
 from dsh_tui.display.language import say
 from dsh_tui.errors import BadUsage, Failure, NoRoom
 lazy from dsh_tui.cli import results
@@ -47,6 +47,3 @@ def run(context: Context) -> int:
     except NoRoom as failure:
         raise Failure(msg("{cause}; --no-backup needs room for one log only", cause=failure.message)) from None
     return results.report(context.terminal, outcome, outcome.facts)
-
-
-COMMAND = Command("vacuum", synopsis, run)

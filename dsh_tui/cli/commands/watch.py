@@ -8,7 +8,7 @@ lazy import threading
 
 from dsh_tui import api
 from dsh_tui.cli import options
-from dsh_tui.cli.command import Command, Synopsis, flag
+from dsh_tui.cli.command import Synopsis, flag
 from dsh_tui.display.language import say
 from dsh_tui.errors import BadUsage, Failure
 lazy from dsh_tui import units
@@ -134,6 +134,3 @@ def run(context: Context) -> int:
         for update in updates:
             printer.print(update)
     return Failure.status if order.once and printer.saw_failure else 0
-
-
-COMMAND = Command("watch", synopsis, run)
