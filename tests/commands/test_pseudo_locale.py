@@ -258,6 +258,7 @@ def test_what_scripts_read_is_the_same_in_every_language(furnished, pseudo, monk
 
     def answer(language):
         monkeypatch.setenv(PSEUDO_VARIABLE, language)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / f"cache{language}"))  # which remembers a vacuum
         shutil.rmtree(furnished.root)
         shutil.copytree(pristine, furnished.root)
         furnished.config.write_text("")
