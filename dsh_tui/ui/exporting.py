@@ -1,33 +1,26 @@
 """Export by key: ask for a file, and write it in the background."""
 
-from collections.abc import Iterator
-from functools import partial
-from pathlib import Path
-
-from dsh_tui.catalog.session import Session
-from dsh_tui.handoff import output
-from dsh_tui.handoff.export import Export, format_for
-from dsh_tui.ui.model import Job
-lazy from dsh_tui.ui.app import DshApp
+from dsh_tui import api
+from dsh_tui.display import omissions
+from dsh_tui.display.language import tr
+from dsh_tui.messages import msg
+from dsh_tui.ui.jobs import Job
+from dsh_tui.ui.shell import Shell
+from dsh_tui.ui.widgets.prompt import Request
 
 
-def export(app: DshApp, session: Session) -> None:
-    usual = output.export_name(session.id, "md")
+def tell_written(shell: Shell, outcome: api.Outcome) -> None:
+    shell.tell(" ".join(map(tr, outcome.notes + omissions.incomplete_notes(outcome.left_out))))
 
-    def write(path: Path, job: Job) -> None:
-        content = Export(session, format_for(path.name))
 
-        def parts() -> Iterator[bytes]:
-            for part in content:
-                job.tell("Exporting")
-                yield part
+def export(shell: Shell, session: api.Session) -> None:
+    async def save(job: Job, name: str) -> None:
+        snapshot = shell.state.snapshot
+        query = api.Export(session.key, api.export_format_of(name))
+        tell_written(shell, await job.call(lambda observer: api.save_export(shell.host, snapshot, query, name, observer)))
 
-        kept = output.write(path, parts())
-        job.post(partial(app.tell, output.written_note(path, kept, content.masked, content.skipped)))
+    def accepted(typed: str) -> None:
+        if name := typed.strip():
+            shell.jobs.start("Export", lambda job: save(job, name), about=name)
 
-    def chosen(name: str | None) -> None:
-        if name and name.strip():
-            path = output.destination(app.model.catalog.home, None, name.strip(), usual)
-            app.model.run("export", partial(write, path))
-
-    app.prompt("Export to (.md or .jsonl)", usual, chosen)
+    shell.prompt(Request(label=msg("Export to (.md or .jsonl)"), value=api.export_name(session), accepted=accepted))

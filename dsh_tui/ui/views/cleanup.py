@@ -1,250 +1,245 @@
 """The plan before it runs: what goes and by which rule, and what stays and why."""
 
-from typing import NamedTuple
+from collections import defaultdict
+from functools import partial
+from typing import ClassVar, NamedTuple
 
-import msgspec
+from textual.binding import BindingType
 
 from dsh_tui import units
-from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.changes.guards import Guards
-from dsh_tui.changes.plan import Plan, PlanItem, Subject
-from dsh_tui.cleanup import rules
-from dsh_tui.cleanup.stale_records import plan_drop_records
-from dsh_tui.display import outcomes
-from dsh_tui.display.lines import Column, Line, fit, wrap
-from dsh_tui.dsh.storages import cache_bytes
-from dsh_tui.text import plural
-from dsh_tui.ui.bodies import Table
-from dsh_tui.ui.canvas import Panel, span_at, tab_line
-from dsh_tui.ui.model import Latest
-from dsh_tui.ui.views.base import View
-lazy from dsh_tui.ui.app import DshApp
+from dsh_tui.api import GROUPS, RECORDS, RULES, CleanupPlans, Outcome, PlanCleanup, Prune, Snapshot, Subject
+from dsh_tui.display.language import say, say_counted, tr
+from dsh_tui.display.lines import Column, Line, fit, widest, width_of, wrap
+from dsh_tui.messages import Text, counted, msg
+from dsh_tui.ui import changing
+from dsh_tui.ui.bindings import bind
+from dsh_tui.ui.jobs import Job, Latest
+from dsh_tui.ui.shell import Shell
+from dsh_tui.ui.state import Inputs
+from dsh_tui.ui.views.view import View
+from dsh_tui.ui.widgets.canvas import tab_line
+from dsh_tui.ui.widgets.key_bar import Hints
+from dsh_tui.ui.widgets.panel import Panel, title_line
+from dsh_tui.ui.widgets.table import Table
 
-_TABS = {
-    "rules": "No rule takes anything now.",
-    "blank": "There is no blank session.",
-    "orphans": "Every subagent has its parent.",
-    "hidden": "No session is hidden in DSH.",
-    "largest": "There is no session.",
-    "records": "Each of DSH's cache records has its session.",
-}
+
+class _Tab(NamedTuple):
+    group: str
+    name: Text
+    empty: Text
+    begins_ticked: bool = True
+
+
+_TABS = (
+    _Tab(RULES, msg("Rules"), msg("No rule takes anything now.")),
+    _Tab("blank", msg("Blank"), msg("There is no blank session.")),
+    _Tab("orphans", msg("Orphans"), msg("Every subagent has its parent.")),
+    _Tab("hidden", msg("Hidden"), msg("No session is hidden in DSH.")),
+    _Tab("largest", msg("Largest"), msg("There is no session."), begins_ticked=False),  # being large is no fault
+    _Tab(RECORDS, msg("Records"), msg("Each of DSH's cache records has its session.")),
+)
+_STAYS = msg("stays")
 
 
 class _Row(NamedTuple):
     id: str
     title: str
-    reason: str
+    reason: Text
     subjects: list[Subject]  # none for what stays
-    item: PlanItem | None = None
 
 
 class _Survey(NamedTuple):
     snapshot: Snapshot
-    plans: dict[str, Plan]
-    cache: int
-    backups: int
+    plans: CleanupPlans
 
 
-def _rows(plan: Plan) -> list[_Row]:
-    going = [
-        _Row(group[0].id, group[0].title or group[0].id, group[0].reason, group, item)
-        for item in plan.items
-        for group in ([item.subjects] if item.sessions else [[each] for each in item.subjects])
-    ]
-    return going + [_Row(skip.id, skip.title or skip.id, skip.reason, []) for skip in plan.skipped]
+def _rows(preview: Outcome, group: str) -> list[_Row]:
+    families = [[each] for each in preview.done] if group == RECORDS else preview.groups
+    going = [_Row(each[0].id, each[0].title or each[0].id, each[0].reason, each) for each in families]
+    return going + [_Row(skip.id, skip.title or skip.id, skip.reason, []) for skip in preview.skipped]
+
+
+def _size_cell(row: _Row) -> Line:
+    return [(units.size(sum(each.bytes for each in row.subjects)), "")] if row.subjects else []
+
+
+def _limit(idle: int | None) -> Text:
+    return msg("never") if idle is None else units.age(idle)
 
 
 class CleanupView(View):
-    def __init__(self, host: DshApp) -> None:
+    ID = "cleanup"
+    BINDINGS: ClassVar[list[BindingType]] = bind("open", "next", "previous", "mark", "mark_all", "run")
+
+    def __init__(self, shell: Shell) -> None:
         columns: list[Column[_Row]] = [
-            Column("", 5, self._verdict),
-            Column("Session", 24, self._session_cell, grow=3),
-            Column(
-                "Project",
-                10,
-                lambda row: [(row.item.sessions[0].project if row.item and row.item.sessions else "", "muted")],
-                grow=1,
-                shed=1,
-            ),
-            Column(
-                "Size",
-                6,
-                lambda row: [(units.size(sum(each.bytes for each in row.subjects)) if row.subjects else "", "")],
-                True,
-            ),
-            Column("Why", 32, lambda row: [(host.in_our_terms(row.reason), "muted")], grow=2),
+            Column("verdict", "", widest([_STAYS, "[ ]"]), self._verdict),
+            Column("session", msg("Session"), 24, self._session_cell, grow=3),
+            Column("project", msg("Project"), 10, self._project_cell, grow=1, shed=1),
+            Column("size", msg("Size"), 6, _size_cell, right=True),
+            Column("why", msg("Why"), 32, lambda row: [(tr(row.reason), "muted")], grow=2),
         ]
-        self._table: Table[_Row] = Table(columns, lambda row: row.id)
-        panel = Panel(self._table, lambda: [("Cleanup", "bold"), (" · everything here can be undone", "muted")])
-        super().__init__(host, panel)
-        panel.head, panel.caption = self._head, self._rules
-        panel.on_head_click = lambda x, y: self._choose(
-            span_at(self._tabs(panel.size.width - 4), x) if y == 0 else None
+        self._table = Table(
+            columns,
+            key=lambda row: row.id,
+            empty=lambda: self._tab.empty if self._preview else msg("Working out the plan…"),
+            inputs=lambda: self._toggled[self._tab],
         )
-        self._table.empty = lambda: _TABS[self._tab] if self._plan else "Working out the plan…"
-        self._tab = "rules"
-        self._toggled: dict[str, set[str]] = {name: set() for name in _TABS}
+        panel = Panel(
+            self._table,
+            title=lambda: title_line(msg("Cleanup"), msg("everything here can be undone")),
+            caption=self._rules,
+            tabs=self._tabs,
+            head=self._head,
+        )
+        super().__init__(shell, panel)
+        self._tab = _TABS[0]
+        self._toggled = defaultdict[_Tab, frozenset[str]](frozenset)
         self._survey: _Survey | None = None
-        self._worker = Latest(self.model, "plan", rest=3)
-        self._news: object = None
+        self._planner = Latest(shell.jobs, "plan", rest=3)
+        self._news = Inputs()
+        self._moment = Inputs()
+        self._listed_tab = Inputs()
 
     @property
-    def _plan(self) -> Plan | None:
-        return self._survey.plans.get(self._tab) if self._survey else None
+    def _preview(self) -> Outcome | None:
+        return self._survey.plans.previews.get(self._tab.group) if self._survey else None
 
-    def _goes(self, row: _Row) -> bool:
-        begins_ticked = self._tab != "largest"  # being large is no fault
-        return bool(row.subjects) and (not begins_ticked if row.id in self._toggled[self._tab] else begins_ticked)
+    def _is_ticked(self, row: _Row) -> bool:
+        return bool(row.subjects) and (row.id in self._toggled[self._tab]) != self._tab.begins_ticked
+
+    def _going(self) -> list[Subject]:
+        return [subject for row in self._table.rows if self._is_ticked(row) for subject in row.subjects]
 
     def _verdict(self, row: _Row) -> Line:
-        return [("stays", "fair") if not row.subjects else ("[✓]", "accent") if self._goes(row) else ("[ ]", "muted")]
+        if not row.subjects:
+            return [(tr(_STAYS), "fair")]
+        return [("[✓]", "accent") if self._is_ticked(row) else ("[ ]", "muted")]
 
     def _session_cell(self, row: _Row) -> Line:
-        return [
-            (f"+{len(row.subjects) - 1} " * (len(row.subjects) > 1), "accent"),
-            (row.title, "" if self._goes(row) else "muted"),
-        ]
+        title = (row.title, "" if self._is_ticked(row) else "muted")
+        return [(f"+{len(row.subjects) - 1} ", "accent"), title] if len(row.subjects) > 1 else [title]
+
+    def _project_cell(self, row: _Row) -> Line:
+        session = self.state.snapshot.families.by_id.get(row.id)
+        return [(session.project, "muted")] if session and row.subjects else []
 
     def _tabs(self, width: int) -> Line:
-        plans = self._survey.plans if self._survey and width >= 72 else {}
-        counts = {name: f" {len(plan.subjects):,}" for name, plan in plans.items() if plan.items and name != "largest"}
-        return tab_line([name.capitalize() + counts.get(name, "") for name in _TABS], list(_TABS).index(self._tab))
+        def with_count(tab: _Tab) -> Text:
+            preview = self._survey.plans.previews.get(tab.group) if self._survey else None
+            return f"{tr(tab.name)} {len(preview.done):,}" if preview and preview.done and tab.begins_ticked else tab.name
+
+        chosen = _TABS.index(self._tab)
+        tabs = tab_line([with_count(tab) for tab in _TABS], chosen)
+        return tabs if width_of(tabs) <= width else tab_line([tab.name for tab in _TABS], chosen)
 
     def _rules(self) -> Line:
-        if self._tab != "rules":
-            return [(rules.GROUPS.get(self._tab, "DSH's cache records that have no session"), "muted")]
-        settings = self.model.settings.current
-        limits = {
-            "one-shots": settings.one_shot_idle,
-            "subagents": settings.subagent_idle,
-            "families": settings.main_idle,
-        }
-        idle = ", ".join(f"{name} {'never' if limit is None else units.age(limit)}" for name, limit in limits.items())
-        return [
-            (
-                f"When idle: {idle} · {f'at most {settings.max_sessions:,}' if settings.max_sessions else 'no cap'}",
-                "muted",
-            )
-        ]
+        if self._tab.group == RECORDS:
+            return [(say("DSH's cache records that have no session"), "muted")]
+        if self._tab.group != RULES:
+            return [(tr(GROUPS[self._tab.group]), "muted")]
+        settings = self.state.settings
+        rules = say(
+            "When idle: one-shots {one_shots}, subagents {subagents}, families {families} · {cap}",
+            one_shots=_limit(settings.one_shot_idle),
+            subagents=_limit(settings.subagent_idle),
+            families=_limit(settings.main_idle),
+            cap=msg("at most {count:,}", count=settings.max_sessions) if settings.max_sessions else msg("no cap"),
+        )
+        return [(rules, "muted")]
 
-    def _ticked(self) -> list[_Row]:
-        return [row for row in self._table.rows if self._goes(row)]
+    def _effect(self, survey: _Survey, going: list[Subject]) -> Line:
+        cache = survey.plans.cache_bytes
+        freed = sum(each.bytes for each in going)
+        if self._tab.group == RECORDS:
+            name = say("DSH's cache")
+            change = f"{units.size(cache)} → {units.size(max(0, cache - freed))}"
+            aside = say_counted("{count:,} record to remove", "{count:,} records to remove", len(going))
+        else:
+            count = len(survey.snapshot.live)
+            size = survey.snapshot.stats.live_bytes
+            name = say("DSH's store")
+            change = say("{count:,} → {after:,} sessions", count=count, after=count - len(going))
+            change += f"   {units.size(size)} → {units.size(size - freed)}"
+            aside = say("its cache {size}", size=units.size(cache))
+        return [(f"{name}  ", "muted"), (change, "bold"), (f"   {aside}", "muted")]
+
+    def _notes(self, width: int, *, archives_some: bool) -> list[Line]:
+        state = self.state
+        notes: list[Line] = []
+        if self._tab.group != RECORDS and (archives_some or state.snapshot.archived):
+            how = state.how_to("archived")
+            text = msg("Archiving frees no disk space; deleting from the archive does: {how}.", how=how)
+            notes += wrap(text, width, "muted")
+        if backups := state.status.backup_bytes:
+            how = state.how_to("purge")
+            text = msg("Backups hold {size}, not free until purged: {how}.", size=units.size(backups), how=how)
+            notes += wrap(text, width, "fair")
+        if pending := state.status.pending:
+            text = counted(
+                "DSH's records of {count:,} session are pending until it stops.",
+                "DSH's records of {count:,} sessions are pending until it stops.",
+                pending,
+            )
+            notes += wrap(text, width, "fair")
+        return notes
 
     def _head(self, width: int) -> list[Line]:
-        lines, survey = [self._tabs(width)], self._survey
-        if survey is None:
-            return lines
-        going = [subject for row in self._ticked() for subject in row.subjects]
-        live, freed = survey.snapshot.live, sum(each.bytes for each in going)
-        size = sum([each.bytes for each in live.values()])
-        if self._tab == "records":
-            change = f"{units.size(survey.cache)} → {units.size(max(0, survey.cache - freed))}"
-            effect = [
-                ("DSH's cache  ", "muted"),
-                (change, "bold"),
-                (f"  {plural(len(going), 'record')} to remove", "muted"),
-            ]
-        else:
-            change = (
-                f"{len(live):,} → {len(live) - len(going):,} sessions   {units.size(size)} → {units.size(size - freed)}"
-            )
-            effect = [
-                ("DSH's store  ", "muted"),
-                (change, "bold"),
-                (f"   its cache {units.size(survey.cache)}", "muted"),
-            ]
-        notes = []
-        if self._tab != "records" and (going or survey.snapshot.archived):
-            notes += wrap(outcomes.archive_note(self.host.how_to("archived")), width, "muted")
-        if survey.backups:
-            notes += wrap(
-                f"Backups hold {units.size(survey.backups)}, not free until purged: {self.host.how_to('purge')}.",
-                width,
-                "fair",
-            )
-        if self.model.pending:
-            notes += wrap(
-                f"DSH's records of {plural(self.model.pending, 'session')} are pending until it stops.", width, "fair"
-            )
-        gap: list[Line] = [[]] * (self.size.height > 16)
-        return [*lines, *gap, fit(effect, width), *notes, *gap]
+        if self._survey is None:
+            return []
+        going = self._going()
+        lines = [fit(self._effect(self._survey, going), width), *self._notes(width, archives_some=bool(going))]
+        return [[], *lines, []] if self.size.height > 16 else lines
 
-    def update(self) -> None:
-        snapshot, data_dir = self.model.snapshot, self.model.catalog.data_dir
-        guards, with_records = Guards(snapshot, self.model.settings.current, self.model.clock()), self._tab == "records"
-
-        def compute() -> _Survey:
-            plans = {"rules": rules.plan_prune(guards)} | {
-                name: rules.plan_group(guards, name) for name in rules.GROUPS
-            }
-            if with_records:  # DSH's single-file cache can be 100 MB, so it is read for this tab alone
-                plans["records"] = plan_drop_records(guards)
-            return _Survey(snapshot, plans, cache_bytes(snapshot.home), data_dir.backup_bytes())
-
+    def derive(self) -> None:
+        state = self.state
+        if self._listed_tab.changed(self._tab):
+            self._show_rows(follow=False)
+        if state.snapshot.scanning:
+            return
         # Sessions that merely work change no plan, so only other news is hurried.
-        news = len(snapshot.live), len(self.model.jobs), guards.settings, with_records
-        if not snapshot.scanning and (news != self._news or not with_records):
-            self._worker.request(compute, self._take, urgent=news != self._news)
-            self._news = news
+        with_records = self._tab.group == RECORDS
+        has_news = self._news.changed(
+            len(state.snapshot.live), state.own_changes, state.status.journal_bytes, state.settings, with_records
+        )
+        if has_news or (self._moment.changed(state.serial, state.second) and not with_records):
+            query = PlanCleanup(now=state.now, with_records=with_records)
+            self._planner.request(partial(self._plan, query), urgent=has_news)
 
-    def entered(self) -> None:
-        self._news = None
-        self.update()
+    async def _plan(self, query: PlanCleanup, job: Job) -> None:
+        self._survey = _Survey(self.state.snapshot, await job.ask(query))
+        self._show_rows(follow=True)
 
-    def tick(self) -> None:
-        self.update()
+    def _show_rows(self, *, follow: bool) -> None:
+        self._table.show(_rows(self._preview, self._tab.group) if self._preview else [], follow=follow)
 
-    def _take(self, survey: _Survey, follow: bool = True) -> None:
-        self._survey = survey
-        self._table.show(_rows(self._plan) if self._plan else [], follow)
-        self.host.redraw()
+    def hints(self) -> Hints:
+        run = msg("remove ticked") if self._tab.group == RECORDS else msg("archive ticked")
+        others = dict.fromkeys(["auto", "vacuum_all", "doctor", "purge", "undo"], "")
+        return {"run": run, "mark": msg("tick"), "next": msg("group"), **others, "open": msg("show"), "settings": ""}
 
-    def _choose(self, index: int | None) -> None:
-        if index is not None:
-            self._tab = list(_TABS)[index % len(_TABS)]
-            if self._survey:
-                self._take(self._survey, follow=False)
-            self.update()
+    def choose_tab(self, index: int) -> None:
+        self._tab = _TABS[index % len(_TABS)]
 
-    def hints(self) -> dict[str, str]:
-        run = "remove ticked" if self._tab == "records" else "archive ticked"
-        return {
-            "run": run,
-            "mark": "tick",
-            "next": "group",
-            "auto": "",
-            "vacuum_all": "",
-            "doctor": "",
-            "purge": "",
-            "undo": "",
-            "open": "show",
-            "settings": "",
-        }
+    def action_next(self) -> None:
+        self.choose_tab(_TABS.index(self._tab) + 1)
 
-    def do_next(self) -> None:
-        self._choose(list(_TABS).index(self._tab) + 1)
+    def action_previous(self) -> None:
+        self.choose_tab(_TABS.index(self._tab) - 1)
 
-    def do_previous(self) -> None:
-        self._choose(list(_TABS).index(self._tab) - 1)
-
-    def do_mark(self) -> None:
+    def action_mark(self) -> None:
         if row := self._table.current:
             self._toggled[self._tab] ^= {row.id}
-            self._table.invalidate()
-            self._table.move(1)
+            self.move(1)
 
-    def do_mark_all(self) -> None:
-        self._toggled[self._tab] ^= {row.id for row in self._ticked() or self._table.rows}
-        self._table.invalidate()
+    def action_mark_all(self) -> None:
+        ticked = [row for row in self._table.rows if self._is_ticked(row)]
+        self._toggled[self._tab] ^= {row.id for row in ticked or self._table.rows}
 
-    def do_open(self) -> None:
-        if (row := self._table.current) and (session := self.model.snapshot.families.by_id.get(row.id)):
-            self.host.reveal(session)
+    def action_open(self) -> None:
+        if (row := self._table.current) and (session := self.state.snapshot.families.by_id.get(row.id)):
+            self.shell.reveal(session)
 
-    def do_run(self) -> None:
-        if plan := self._plan:
-            rows = self._ticked()
-            items = [row.item for row in rows if row.item and row.item.sessions]
-            if rows and not items:
-                items = [PlanItem([subject for row in rows for subject in row.subjects])]
-            self.host.changes.run(msgspec.structs.replace(plan, items=items, skipped=[]))
+    def action_run(self) -> None:
+        if self._preview:
+            changing.start(self.shell, Prune(self._tab.group, only=[each.id for each in self._going()]))

@@ -1,148 +1,156 @@
 """What stops a session or DSH from opening, and the ways back."""
 
 from functools import partial
+from typing import ClassVar
 
-from dsh_tui.catalog.session import Session
-from dsh_tui.display.lines import Column, Line, wrap
+from textual.binding import BindingType
+
+from dsh_tui.api import Diagnose, Finding, Fix, Repair, Session
+from dsh_tui.display import words
+from dsh_tui.display.language import say, tr
+from dsh_tui.display.lines import Column, Line, widest, wrap
 from dsh_tui.display.outcomes import STOPS
-from dsh_tui.doctor.diagnose import Finding, diagnose
-from dsh_tui.doctor.plan import safe_choices
-from dsh_tui.text import plural
-from dsh_tui.ui.bodies import Page, Table
-from dsh_tui.ui.canvas import Panel
-from dsh_tui.ui.dialog import Question
+from dsh_tui.messages import Text, counted, msg
+from dsh_tui.ui import changing
+from dsh_tui.ui.bindings import bind
+from dsh_tui.ui.dialogs.dialog import Question
 from dsh_tui.ui.exporting import export
-from dsh_tui.ui.model import Job
-from dsh_tui.ui.views.base import View
-lazy from dsh_tui.ui.app import DshApp
+from dsh_tui.ui.jobs import Job
+from dsh_tui.ui.shell import Shell
+from dsh_tui.ui.views.view import View
+from dsh_tui.ui.widgets.body import Page
+from dsh_tui.ui.widgets.key_bar import Hints
+from dsh_tui.ui.widgets.panel import Panel, title_line
+from dsh_tui.ui.widgets.table import Table
 
-_COLUMNS: list[Column[Finding]] = [
-    Column("Stops", 11, lambda finding: [STOPS[finding.stops]]),
-    Column("Session", 14, lambda finding: [(finding.title or finding.id or finding.path, "")], grow=1),
-    Column("Cause", 18, lambda finding: [(finding.cause, "muted")], grow=2),
-    Column(
-        "Repair",
-        8,
-        lambda finding: [
-            ("lossless", "good")
-            if finding.safe_fix
-            else ("choose", "fair")
-            if finding.fixes
-            else ("none" if finding.stops == "nothing" else "by hand", "muted")
-        ],
-    ),
-]
+_EXPORT_FIRST = "e"
+
+
+def _stops_cell(finding: Finding) -> Line:
+    what, role = STOPS[finding.stops]
+    return [(tr(what), role)]
+
+
+def _repair_cell(finding: Finding) -> Line:
+    if finding.safe_fix:
+        return [(say("lossless"), "good")]
+    if finding.fixes:
+        return [(say("choose"), "fair")]
+    return [(say("none") if finding.stops == "nothing" else say("by hand"), "muted")]
+
+
+def _choice_lines(finding: Finding, fixes: dict[str, Fix], width: int) -> list[Line]:
+    lines = [*wrap(finding.cause, width, "bold"), []]
+    for key, fix in fixes.items():
+        lines += wrap(msg("{key}. {fix}.", key=key, fix=fix.text), width, "" if fix.safe else "fair")
+    return [*lines, [], *wrap(msg("The damaged file is kept, so this can be undone."), width, "muted")]
 
 
 class DoctorView(View):
-    def __init__(self, host: DshApp) -> None:
-        self._table: Table[Finding] = Table(_COLUMNS, lambda finding: (finding.path, finding.code))
-        about = Panel(Page(self._about), lambda: [("Cause and remedy", "bold")])
-        super().__init__(host, Panel(self._table, self._title), about)
-        about.active = False
-        self._table.empty = lambda: (
-            "Checking every row of every log…" if self._job in self.model.jobs else self._verdict
-        )
-        self._verdict = ""
+    ID = "doctor"
+    BINDINGS: ClassVar[list[BindingType]] = bind("open", "run", "export", "handoff")
+
+    def __init__(self, shell: Shell) -> None:
+        columns: list[Column[Finding]] = [
+            Column("stops", msg("Stops"), widest(what for what, _ in STOPS.values()), _stops_cell),
+            Column("session", msg("Session"), 14, lambda each: [(each.title or each.id or each.path, "")], grow=1),
+            Column("cause", msg("Cause"), 18, lambda each: [(tr(each.cause), "muted")], grow=2),
+            Column("repair", msg("Repair"), 8, _repair_cell),
+        ]
+        self._table = Table(columns, key=lambda finding: (finding.path, finding.code), empty=self._why_empty)
+        about = Panel(Page(self._about), title=lambda: title_line(msg("Cause and remedy")), active=False)
+        super().__init__(shell, Panel(self._table, title=self._title), about)
         self._job: Job | None = None
+        self._is_complete = False
         self._wanted: Session | None = None
 
+    @property
+    def session(self) -> Session | None:
+        finding = self._table.current
+        return self.state.snapshot.get(finding.directory) if finding and finding.directory else None
+
     def _title(self) -> Line:
-        return [("Doctor", "bold"), (f" · {plural(len(self._table.rows), 'finding')}", "muted")]
+        findings = counted("{count:,} finding", "{count:,} findings", len(self._table.rows))
+        was_cut_short = not self._is_complete and self._job not in self.shell.jobs.awaited
+        return title_line(msg("Doctor"), findings, msg("not all was checked") if was_cut_short else "")
+
+    def _why_empty(self) -> Text:
+        if self._is_complete:
+            return msg("No fault found. DSH should open every session in this home.")
+        if self._job in self.shell.jobs.awaited:
+            return msg("Checking every row of every log…")
+        return msg("The check was cancelled.")
 
     def _about(self, width: int, height: int) -> list[Line]:
-        finding = self._table.current
-        if finding is None:
+        if (finding := self._table.current) is None:
             return []
-        stops, role = STOPS[finding.stops]
-        lines = wrap(f"Stops {stops}: {finding.cause}.", width, f"bold {role}") + wrap(
-            f"Remedy: {finding.remedy}.", width
-        )
-        return lines + wrap(finding.path, width, "muted")
+        what, role = STOPS[finding.stops]
+        return [
+            *wrap(msg("Stops {what}: {cause}.", what=what, cause=finding.cause), width, f"bold {role}"),
+            *wrap(msg("Remedy: {remedy}.", remedy=finding.remedy), width),
+            *wrap(finding.path, width, "muted"),
+        ]
 
-    def opened(self) -> None:
-        self._examine()
+    def examine(self, wanted: Session | None = None) -> None:
+        """The cursor goes to what is found of the `wanted` session."""
 
-    def look_for(self, session: Session | None) -> None:
-        self._wanted = session
-
-    def _examine(self) -> None:
-        def work(job: Job) -> None:
-            catalog, progress = self.model.catalog, job.progress("Checking")
-            snapshot = catalog.refresh()
+        async def work(job: Job) -> None:
             # What the list has flagged is examined first, since it is what the user came for.
-            flagged = {
-                key for key, each in (snapshot.live | snapshot.archived).items() if each.problems or each.unknown_events
-            }
-            job.post(partial(self._take, diagnose(snapshot, catalog.data_dir, flagged), "The check was cancelled."))
-            findings = diagnose(snapshot, catalog.data_dir, progress=progress)
-            job.post(partial(self._take, findings, "No fault found. DSH should open every session in this home."))
+            self._take(await job.ask(Diagnose(only_flagged=True)))
+            self.shell.redraw()
+            self._take(await job.ask(Diagnose()))
+            self._is_complete = True
 
         if self._job:
-            self._job.cancelled.set()
-        self._job = self.model.run("doctor", work)
+            self._job.cancel()
+        self._wanted = wanted
+        self._is_complete = False
+        self._job = self.shell.jobs.start("Diagnose", work)
 
-    def _take(self, findings: list[Finding], verdict: str) -> None:
-        self._verdict = verdict
+    def _take(self, findings: list[Finding]) -> None:
         self._table.show(findings)
         if wanted := next((each for each in findings if self._wanted and each.id == self._wanted.id), None):
             self._table.select((wanted.path, wanted.code))
             self._wanted = None
-        self.host.redraw()
 
-    def _session(self) -> Session | None:
-        finding = self._table.current
-        return self.model.snapshot.get(finding.patient.files.directory) if finding and finding.patient else None
+    def hints(self) -> Hints:
+        hints: Hints = {"back": ""}
+        if (finding := self._table.current) and finding.fixes and not self.state.read_only:
+            hints["open"] = msg("repair this")
+        if any(each.safe_fix for each in self._table.rows):
+            hints["run"] = msg("all lossless repairs")
+        if self.session:
+            hints |= {"export": "", "handoff": ""}
+        return hints | {"undo": ""}
 
-    def hints(self) -> dict[str, str]:
-        finding, hints = self._table.current, {"back": ""}
-        if finding and finding.fixes and not self.model.read_only:
-            hints["open"] = "repair this"
-        if safe_choices(list(self._table.rows)):
-            hints["run"] = "all lossless repairs"
-        return hints | ({"export": "", "handoff": ""} if self._session() else {}) | {"undo": ""}
+    async def _repair(self, request: Repair, job: Job) -> None:
+        await changing.carry_out(self.shell, job, request)
+        self.examine()
 
-    def do_run(self) -> None:
-        self.host.changes.repair(safe_choices(list(self._table.rows)), True, self._examine)
-
-    def do_open(self) -> None:
-        finding, session = self._table.current, self._session()
-        if finding is None or not finding.fixes:
-            return
-        self.host.require_writable()
+    async def _choose_fix(self, finding: Finding, job: Job) -> None:
         fixes = {str(number): fix for number, fix in enumerate(finding.fixes, 1)}
+        choices: dict[str, Text] = {key: words.word(words.FIXES, fix.name) for key, fix in fixes.items()}
+        if (session := self.session) and not finding.safe_fix:
+            choices[_EXPORT_FIRST] = msg("Export first")
+        title = msg("Repair {name}", name=finding.title or finding.id or msg("a stray file"))
+        key = await self.shell.ask(Question(title=title, content=partial(_choice_lines, finding, fixes), choices=choices))
+        if key in fixes:
+            await self._repair(Repair([finding], fix=fixes[key].name), job)
+        elif session:
+            export(self.shell, session)
 
-        def content(width: int) -> list[Line]:
-            options = [
-                line
-                for key, fix in fixes.items()
-                for line in wrap(f"{key}. {fix.text}.", width, "" if fix.safe else "fair")
-            ]
-            return [
-                *wrap(finding.cause, width, "bold"),
-                [],
-                *options,
-                [],
-                *wrap("The damaged file is kept, so this can be undone.", width, "muted"),
-            ]
+    def action_run(self) -> None:
+        self.shell.jobs.start("Repair", partial(self._repair, Repair(list(self._table.rows))))
 
-        def answered(key: str) -> None:
-            if key == "e":
-                self.do_export()
-            elif key:
-                self.host.changes.repair([(finding, fixes[key])], False, self._examine)
+    def action_open(self) -> None:
+        if (finding := self._table.current) and finding.fixes:
+            self.state.require_writable()
+            self.shell.jobs.start("Repair", partial(self._choose_fix, finding), about=finding.path)
 
-        choices = {key: fix.name.replace("-", " ").capitalize() for key, fix in fixes.items()} | (
-            {"e": "Export first"} if session and not finding.safe_fix else {}
-        )
-        self.host.dialog.ask(
-            Question(f"Repair {finding.title or finding.id or 'a stray file'}", content, choices), answered
-        )
+    def action_export(self) -> None:
+        if self.session:
+            export(self.shell, self.session)
 
-    def do_export(self) -> None:
-        if session := self._session():
-            export(self.host, session)
-
-    def do_handoff(self) -> None:
-        if session := self._session():
-            self.host.show("handoff").open(session)
+    def action_handoff(self) -> None:
+        if self.session:
+            self.shell.hand_off(self.session)

@@ -3,203 +3,225 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Callable
-from functools import lru_cache, partial
-from pathlib import Path
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import ClassVar
 
-from dsh_tui import units
-from dsh_tui.catalog.session import Session
-from dsh_tui.cleanup import by_hand
-from dsh_tui.display.lines import Line, wrap
-from dsh_tui.errors import Cancelled, Failure, describe
-from dsh_tui.handoff import agent, document, output
-from dsh_tui.text import clean_keeping_tabs, plural, shorten
-from dsh_tui.ui.bodies import Page, notice
-from dsh_tui.ui.canvas import Panel
-from dsh_tui.ui.dialog import Question
-from dsh_tui.ui.model import Job, Latest
-from dsh_tui.ui.views.base import View
-lazy from dsh_tui.ui.app import DshApp
+from msgspec import Struct
+from textual.binding import BindingType
+
+from dsh_tui import api, units
+from dsh_tui.api import Consent, Session
+from dsh_tui.display.language import say, say_counted, tr
+from dsh_tui.display.lines import Line, dotted, wrap
+from dsh_tui.errors import Cancelled, Failure, NoPlace, describe
+from dsh_tui.messages import Text, msg
+from dsh_tui.text import clean_keeping_tabs
+from dsh_tui.ui import changing
+from dsh_tui.ui.bindings import bind
+from dsh_tui.ui.dialogs.dialog import Question
+from dsh_tui.ui.dialogs.proposal import question_about
+from dsh_tui.ui.exporting import tell_written
+from dsh_tui.ui.jobs import Job, Latest
+from dsh_tui.ui.shell import Shell
+from dsh_tui.ui.views.view import View
+from dsh_tui.ui.widgets.body import FAR, Page, notice
+from dsh_tui.ui.widgets.key_bar import Hints
+from dsh_tui.ui.widgets.panel import Panel, title_line
+from dsh_tui.ui.widgets.prompt import Request
+
+_COPY_PROMPT = "c"
 
 
-@lru_cache(1)
+class _Draft(Struct, kw_only=True):
+    session: Session
+    text: str
+    masked: int
+    source: Text
+    path: str | None = None  # once it is written
+
+
+type _Step = Callable[[_Draft, str | None, Job], Awaitable[object]]
+"""Something to do with a draft at a place, where None is the session's own directory."""
+
+
 def _preview(text: str, width: int) -> list[Line]:
     """Plain, with headings picked out: a Markdown widget would turn entities in log text back into controls."""
-    lines, fence = [], ""
+    lines: list[Line] = []
+    fence = ""
     for row in text.splitlines():
         if row.startswith("```") and (not fence or row == fence):
             fence = "" if fence else row[: len(row) - len(row.lstrip("`"))]
         elif fence:
             lines += [[("▎ ", "faint"), *line] for line in wrap(row, width - 2)]
+        elif row.startswith("#"):
+            lines += wrap(row.lstrip("# "), width, "bold accent")
         else:
-            lines += wrap(row.lstrip("# "), width, "bold accent") if row.startswith("#") else wrap(row, width, "muted")
+            lines += wrap(row, width, "muted")
     return lines
 
 
-def _before_sending(queued: list[str], width: int) -> list[Line]:
-    lines = wrap(agent.SPENDS_TOKENS, width)
-    if queued:
-        lines += [[], *wrap(agent.QUEUE_RUNS_FIRST, width, "bold poor")]
-    return lines + [line for prompt in queued for line in wrap(f"❯ {shorten(prompt, 2000)}", width)]
-
-
-class _Draft:
-    def __init__(self, session: Session, handoff: document.Handoff) -> None:
-        self.session, self.text, self.masked, self.directory = session, handoff.text, handoff.masked, handoff.directory
-        self.source, self.skipped = "from the log", handoff.skipped
-        self.path: Path | None = None  # once it is written
+def _run_editor(path: str) -> Failure | None:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    try:
+        subprocess.run([*shlex.split(editor), path], check=False)
+    except (OSError, ValueError) as error:
+        return Failure(msg("your editor, {editor}, could not be started: {cause}", editor=editor, cause=describe(error)))
+    return None
 
 
 class HandoffView(View):
-    def __init__(self, host: DshApp) -> None:
-        self._page = Page(
-            lambda width, height: (
-                _preview(self._draft.text, width) if self._draft else notice("Reading the log…", width, height)
-            )
-        )
-        panel = Panel(
-            self._page,
-            lambda: [("Handoff", "bold"), (f" · {self._draft.session.title}" if self._draft else "", "muted")],
-        )
-        super().__init__(host, panel)
-        panel.caption = self._caption
+    ID = "handoff"
+    BINDINGS: ClassVar[list[BindingType]] = bind("open", "export", "copy", "edit", "agent", "reopen")
+
+    def __init__(self, shell: Shell) -> None:
+        page = Page(self._content, inputs=lambda: self._draft and self._draft.text)
+        super().__init__(shell, Panel(page, title=self._title, caption=self._caption))
         self._draft: _Draft | None = None
-        self._wanted: Session | None = None
-        self._worker = Latest(self.model, "handoff")
+        self._drafter = Latest(shell.jobs, "handoff")
+
+    def _content(self, width: int, height: int) -> list[Line]:
+        return _preview(self._draft.text, width) if self._draft else notice(msg("Reading the log…"), width, height)
+
+    def _title(self) -> Line:
+        return title_line(msg("Handoff"), self._draft.session.title if self._draft else "")
 
     def _caption(self) -> Line:
         if (draft := self._draft) is None:
             return []
-        facts = [
-            draft.source,
-            units.size(len(draft.text.encode())),
-            *[f"{plural(draft.masked, 'secret')} masked"] * bool(draft.masked),
-        ]
-        return [
-            (" · ".join(facts) + " · ", "muted"),
-            (f"in {draft.path}", "good") if draft.path else ("not written yet", "fair"),
-        ]
+        facts = [tr(draft.source), units.size(len(draft.text.encode()))]
+        if draft.masked:
+            facts.append(say_counted("{count:,} secret masked", "{count:,} secrets masked", draft.masked))
+        place = (say("in {path}", path=draft.path), "good") if draft.path else (say("not written yet"), "fair")
+        return dotted([*((fact, "muted") for fact in facts), place])
 
     def open(self, session: Session) -> None:
-        def take(draft: _Draft) -> None:
-            if draft.session is self._wanted:
-                self._draft = draft
-                self.host.redraw()
+        async def draft(job: Job) -> None:
+            handoff = await job.ask(api.DraftHandoff(session.key))
+            if not job.is_cancelled:
+                self._draft = _Draft(session=session, text=handoff.text, masked=handoff.masked, source=msg("from the log"))
 
-        self._draft, self._wanted, self._page.top = None, session, 0
-        self._worker.request(lambda: _Draft(session, document.build(session)), take)
+        self._draft = None
+        self.move(-FAR)
+        self._drafter.cancel()
+        self._drafter.request(draft)
 
-    def hints(self) -> dict[str, str]:
-        write = {} if self.model.read_only else {"open": "write"}
-        return write | {"reopen": "", "copy": "copy", "edit": "", "agent": "", "back": "", "export": "write to"}
+    def hints(self) -> Hints:
+        write: Hints = {} if self.state.read_only else {"open": msg("write")}
+        return write | {"reopen": "", "copy": msg("copy"), "edit": "", "agent": "", "back": "", "export": msg("write to")}
 
-    def _with_place(self, work: Callable[[_Draft, Path, Job], None], ask: bool = False) -> None:
-        """Asks for a file when told to, or when the session's directory is gone."""
-        self.host.require_writable()
+    def _start(self, step: _Step, place: str | None = None) -> None:
+        """If the session's directory is gone, the user is asked for a place."""
+        self.state.require_writable()
         if (draft := self._draft) is None:
             return
-        home = self.model.catalog.home
 
-        def chosen(name: str | None) -> None:
-            if name and name.strip():
-                self.model.run("handoff", partial(work, draft, output.destination(home, None, name.strip())))
-
-        if not ask and (draft.path or (os.path.isabs(place := draft.directory or "") and os.path.isdir(place))):
-            self.model.run(
-                "handoff", partial(work, draft, draft.path or output.destination(home, draft.directory, None))
-            )
-            return
-        if not ask:
-            self.host.tell(
-                f"Its working directory, {draft.directory}, does not exist here. Name another place.", "warning"
-            )
-        self.host.prompt("Write to", output.HANDOFF_NAME, chosen)
-
-    def _write(self, draft: _Draft, path: Path, job: Job) -> None:
-        if draft.path != path or not path.exists():
-            kept, draft.path = output.write(path, [draft.text.encode()]), path
-            job.post(partial(self.host.tell, output.written_note(path, kept, draft.masked, draft.skipped)))
-
-    def _reload(self, draft: _Draft, path: Path, source: str) -> None:
-        draft.text, draft.path, draft.source = path.read_text("utf-8", "replace"), path, source
-
-    def do_open(self) -> None:
-        self._with_place(self._write)
-
-    def do_export(self) -> None:
-        self._with_place(self._write, ask=True)
-
-    def do_copy(self) -> None:
-        if self._draft:
-            self.host.copy(clean_keeping_tabs(self._draft.text), "the handoff")
-
-    def do_edit(self) -> None:
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
-
-        def edit(draft: _Draft, path: Path) -> None:
-            failure = None
-            with self.host.suspend():
-                try:
-                    subprocess.run([*shlex.split(editor), str(path)], check=False)
-                except (OSError, ValueError) as error:  # raised only once the screen is back
-                    failure = Failure(f"your editor, {editor}, could not be started: {describe(error)}")
-            if failure:
-                raise failure
-            self._reload(draft, path, "edited")
-            self.host.redraw()
-
-        def work(draft: _Draft, path: Path, job: Job) -> None:
-            self._write(draft, path, job)
-            job.post(partial(edit, draft, path))
-
-        self._with_place(work)
-
-    def do_agent(self) -> None:
-        def work(draft: _Draft, path: Path, job: Job) -> None:
-            catalog, settings = self.model.catalog, self.model.settings.current
-            session = catalog.snapshot.get(draft.session.key) or draft.session
+        async def work(job: Job) -> None:
             try:
-                agent.route_for(catalog, settings, session)
-                queued = agent.queued_prompts(session)
-                question = Question("Ask the agent?", partial(_before_sending, queued), {"y": "Send"}, bool(queued))
-                self.host.changes.ask(job, question)
-                written = agent.write_by_agent(catalog, settings, session, path, job.tell, accepted=queued)
-            except Cancelled:
-                raise
-            except Failure as failure:
-                text = f"{failure}.\n\nThe version from the log needs no DSH."
-                self.host.changes.ask(
-                    job, Question("The agent wrote no handoff", partial(wrap, text), {"y": "Write the log's"})
-                )
-                self._write(draft, path, job)
+                await step(draft, place or draft.path, job)
+            except NoPlace as failure:
+                self.shell.tell(msg("Name another place, since {cause}.", cause=failure.message), "warning")
+                self._ask_for_place(step)
+
+        self.shell.jobs.start("Handoff", work, about=(step.__name__, place))
+
+    def _ask_for_place(self, step: _Step) -> None:
+        def accepted(typed: str) -> None:
+            if typed.strip():
+                self._start(step, typed.strip())
+
+        self.shell.prompt(Request(label=msg("Write to"), value=api.HANDOFF_NAME, accepted=accepted))
+
+    async def _write(self, draft: _Draft, place: str | None, job: Job) -> str:
+        """Its path. What is there already is not written again, so the user's later edits stay."""
+        if place is None or place != draft.path or not await self._is_still_there(place, job):
+            async with job.proposing(api.WriteHandoff(draft.session.key, place, text=draft.text)) as proposal:
+                outcome = await changing.confirm(self.shell, job, proposal)
+            place = draft.path = str(outcome.done[0].facts["path"])
+            tell_written(self.shell, outcome)
+        return place
+
+    async def _is_still_there(self, path: str, job: Job) -> bool:
+        try:
+            await job.ask(api.ReadHandoff(path))
+        except Cancelled:
+            raise
+        except Failure:
+            return False
+        return True
+
+    async def _reload(self, draft: _Draft, path: str, source: Text, job: Job) -> None:
+        draft.text = await job.ask(api.ReadHandoff(path))
+        draft.path = path
+        draft.source = source
+
+    async def _edit(self, draft: _Draft, place: str | None, job: Job) -> None:
+        path = await self._write(draft, place, job)
+        with self.app.suspend():
+            failure = _run_editor(path)
+        if failure:  # raised only once the screen is back
+            raise failure
+        await self._reload(draft, path, msg("edited"), job)
+
+    async def _ask_agent(self, draft: _Draft, place: str | None, job: Job) -> None:
+        try:
+            async with job.proposing(api.AskAgentForHandoff(draft.session.key, place)) as proposal:
+                outcome = await changing.confirm(self.shell, job, proposal, {"y": msg("Send")})
+        except Cancelled, NoPlace:
+            raise
+        except Failure as failure:
+            text = msg("{cause}.\n\nThe version from the log needs no DSH.", cause=failure.message)
+            choices: dict[str, Text] = {"y": msg("Write the log's")}
+            title = msg("The agent wrote no handoff")
+            await self.shell.ask(Question(title=title, content=partial(wrap, text), choices=choices))
+            await self._write(draft, place, job)
+            return
+        facts = outcome.done[0].facts
+        await self._reload(draft, facts["path"], msg("by the agent"), job)
+        draft.masked = facts["masked"]
+        tell_written(self.shell, outcome)
+
+    async def _reopen(self, draft: _Draft, place: str | None, job: Job) -> None:
+        async with job.proposing(api.WriteHandoff(draft.session.key, place)) as writing:
+            path = writing.preview.done[0].facts["path"]  # nothing is written until the user has chosen
+        async with job.proposing(api.Reopen(draft.session.key, path)) as proposal:
+            choices: dict[str, Text] = {"y": msg("Start")}
+            if proposal.consent is Consent.REQUIRED:
+                choices = {_COPY_PROMPT: msg("Copy the prompt"), "y": msg("Run it unattended")}
+            answer = await self.shell.ask(question_about(proposal, choices))
+            await self._write(draft, path, job)
+            if answer == _COPY_PROMPT:
+                prompt = clean_keeping_tabs(proposal.preview.done[0].facts["prompt"])
+                self.shell.copy(prompt, prompt)
                 return
-            self._reload(draft, path, "by the agent")
-            draft.masked = written.masked
-            job.post(partial(self.host.tell, output.written_note(path, written.kept, written.masked)))
+            outcome = await job.commit(proposal, consented=True)
+        await self._move_on(draft.session, outcome.done[0].facts["reopened"], job)
 
-        self._with_place(work)
+    async def _move_on(self, old: Session, new_id: str, job: Job) -> None:
+        self.shell.adopt(await job.ask(api.ListSessions()))
+        self.shell.reveal(self.state.snapshot.find(new_id))
+        if old.key in self.state.snapshot.live:
+            text = msg("The work goes on in {id}. Archive the old session? That can be undone.", id=new_id)
+            choices: dict[str, Text] = {"y": msg("Archive the old one")}
+            await self.shell.ask(Question(title=msg("Reopened"), content=partial(wrap, text), choices=choices))
+            await changing.carry_out(self.shell, job, api.Archive(api.Selection(keys=[old.key])))
 
-    def do_reopen(self) -> None:
-        def work(draft: _Draft, path: Path, job: Job) -> None:
-            changes, catalog, settings = self.host.changes, self.model.catalog, self.model.settings.current
-            text, choices = (
-                f"Start a fresh session in {draft.directory} through dsh web? It spends tokens.",
-                {"y": "Start"},
-            )
-            if not settings.web_url:
-                text = f"Without dsh.url, paste the first prompt into a new session, or run DSH. {agent.UNATTENDED}"
-                choices = {"c": "Copy the prompt", "y": "Run it unattended"}
-            answer = changes.ask(job, Question("Reopen", partial(wrap, text), choices))
-            self._write(draft, path, job)
-            if answer == "c":
-                prompt = clean_keeping_tabs(agent.first_prompt(draft.session, path))
-                job.post(partial(self.host.copy, prompt, prompt))
-                return
-            new_id = agent.reopen(catalog, settings, draft.session, draft.directory, path, job.tell)
-            job.post(lambda: self.host.reveal(catalog.snapshot.find(new_id)))
-            if old := catalog.snapshot.live.get(draft.session.key):
-                text = f"The work goes on in {new_id}. Archive the old session? That can be undone."
-                changes.ask(job, Question("Reopened", partial(wrap, text), {"y": "Archive the old one"}))
-                changes.execute(job, by_hand.plan_archive(self.model.executor.guards(), [old]), confirm=False)
+    def action_open(self) -> None:
+        self._start(self._write)
 
-        self._with_place(work)
+    def action_export(self) -> None:
+        if self._draft:
+            self._ask_for_place(self._write)
+
+    def action_copy(self) -> None:
+        if self._draft:
+            self.shell.copy(clean_keeping_tabs(self._draft.text), msg("the handoff"))
+
+    def action_edit(self) -> None:
+        self._start(self._edit)
+
+    def action_agent(self) -> None:
+        self._start(self._ask_agent)
+
+    def action_reopen(self) -> None:
+        self._start(self._reopen)

@@ -1,25 +1,30 @@
 """Hits from all conversations, newest first, as they are found."""
 
-import time
-from contextlib import closing
+import asyncio
 from functools import partial
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
+
+from textual.binding import BindingType
 
 from dsh_tui import units
-from dsh_tui.catalog.search import Match, Query, search
-from dsh_tui.catalog.session import Session
+from dsh_tui.api import Match, Search, SearchWords, Session, Skipped
+from dsh_tui.display import words
 from dsh_tui.display.conversation import snippet
-from dsh_tui.display.lines import Column, Line
+from dsh_tui.display.language import say
+from dsh_tui.display.lines import Column, Line, dotted
 from dsh_tui.display.omissions import left_out_lines
-from dsh_tui.dsh.home import Skipped
-from dsh_tui.text import plural
-from dsh_tui.ui.bodies import Table
-from dsh_tui.ui.canvas import Panel
-from dsh_tui.ui.model import Job
-from dsh_tui.ui.views.base import View
-lazy from dsh_tui.ui.app import DshApp
+from dsh_tui.messages import Text, counted, msg
+from dsh_tui.ui.bindings import bind
+from dsh_tui.ui.jobs import Job
+from dsh_tui.ui.shell import Shell
+from dsh_tui.ui.views.view import View
+from dsh_tui.ui.widgets.key_bar import Hints
+from dsh_tui.ui.widgets.panel import Panel
+from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.table import Table
 
 _MOST_HITS = 5000
+_SHOW_EVERY = 0.1  # seconds
 
 
 class _Hit(NamedTuple):
@@ -27,102 +32,119 @@ class _Hit(NamedTuple):
     match: Match
 
 
+def _session_cell(hit: _Hit) -> Line:
+    return [(hit.session.title, "muted" if hit.session.archived else "accent")]
+
+
 _COLUMNS: list[Column[_Hit]] = [
-    Column("When", 11, lambda hit: [(units.local(hit.match.time, "%m-%d %H:%M"), "muted")], shed=1),
-    Column("Session", 14, lambda hit: [(hit.session.title, "muted" if hit.session.archived else "accent")], grow=1),
-    Column("In", 6, lambda hit: [(hit.match.role, "muted")], shed=2),
-    Column("Text", 36, lambda hit: snippet(hit.match, 14), grow=3),
+    Column("when", msg("When"), 11, lambda hit: [(units.local(hit.match.time, "%m-%d %H:%M"), "muted")], shed=1),
+    Column("session", msg("Session"), 14, _session_cell, grow=1),
+    Column("role", msg("In"), 6, lambda hit: [(words.word(words.ROLES, hit.match.role), "muted")], shed=2),
+    Column("text", msg("Text"), 36, lambda hit: snippet(hit.match, lead=14), grow=3),
 ]
 
 
 class SearchView(View):
-    def __init__(self, host: DshApp) -> None:
-        self._table: Table[_Hit] = Table(_COLUMNS, id)
-        panel = Panel(self._table, self._title)
-        super().__init__(host, panel)
-        panel.caption, self._table.empty = self._options, self._why_empty
-        panel.head = lambda width: left_out_lines(self._skipped, self.model.snapshot, host.how_to("doctor"), width)
-        self._skipped: list[Skipped] = []
-        self._query = Query("")
+    ID = "search"
+    BINDINGS: ClassVar[list[BindingType]] = bind("open", "filter", "in_tools", "regex", "match_case")
+
+    def __init__(self, shell: Shell) -> None:
+        self._table = Table(_COLUMNS, key=id, empty=self._why_empty)
+        super().__init__(shell, Panel(self._table, title=self._title, caption=self._options, head=self._omissions))
+        self._words = SearchWords("")
+        self._left_out: list[Skipped] = []
         self._job: Job | None = None
+        self._is_complete = False
 
     @property
-    def _searching(self) -> bool:
-        return self._job in self.model.jobs
+    def _was_cut_short(self) -> bool:
+        return not self._is_complete and self._job not in self.shell.jobs.awaited
 
     def _title(self) -> Line:
+        title = [(say("Search"), "bold")]
+        if not self._words.text:
+            return title
         count = len(self._table.rows)
-        hits = f"the first {count:,} hits" if count >= _MOST_HITS else plural(count, "hit")
-        return [
-            ("Search", "bold"),
-            *([(f" · {self._query.text}", "accent"), (f" · {hits}", "muted")] if self._query.text else []),
-        ]
+        hits = counted("{count:,} hit", "{count:,} hits", count)
+        if count >= _MOST_HITS:
+            hits = msg("the first {count:,} hits", count=count)
+        elif self._was_cut_short:
+            hits = msg("{hits} before it was stopped", hits=hits)
+        return [*title, (f" · {self._words.text}", "accent"), (say(" · {hits}", hits=hits), "muted")]
 
     def _options(self) -> Line:
-        query = self._query
-        scope = "prompts, answers and tools" if query.tools else "prompts and answers"
-        case = "case-sensitive" if query.match_case else "case-blind"
-        return [(f"{scope} · {'regex' if query.regex else 'literal'} · {case}", "muted")]
+        options = [
+            say("prompts, answers and tools") if self._words.tools else say("prompts and answers"),
+            say("regex") if self._words.regex else say("literal"),
+            say("case-sensitive") if self._words.match_case else say("case-blind"),
+        ]
+        return dotted([(each, "muted") for each in options])
 
-    def _why_empty(self) -> str:
-        if not self._query.text:
-            return "Search every conversation, archived ones too."
-        wider = "" if self._query.tools else f" To search tool input and output too, {self.host.how_to('in_tools')}."
-        return "Searching…" if self._searching else f"Nothing was found.{wider}"
+    def _omissions(self, width: int) -> list[Line]:
+        return left_out_lines(self._left_out, self.state.snapshot, self.state.how_to("doctor"), width)
 
-    def _search(self, query: Query) -> None:
-        if query.text:
-            query.pattern()
+    def _why_empty(self) -> Text:
+        if not self._words.text:
+            return msg("Search every conversation, archived ones too.")
+        if self._was_cut_short:
+            return msg("The search was stopped before it had found anything.")
+        if not self._is_complete:
+            return msg("Searching…")
+        if self._words.tools:
+            return msg("Nothing was found.")
+        return msg("Nothing was found. To search tool input and output too, {how}.", how=self.state.how_to("in_tools"))
+
+    def _search(self, wanted: SearchWords) -> None:
+        if wanted.text:
+            wanted.pattern()  # a bad one is refused at once, and stays in the prompt
         if self._job:
-            self._job.cancelled.set()
-        self._query, self._skipped = query, []
+            self._job.cancel()
+        self._words = wanted
+        self._left_out = []
+        self._is_complete = False
         self._table.show([], follow=False)
-        self._job = self.model.run("search", partial(self._work, query)) if query.text else None
+        self._job = self.shell.jobs.start("Search", partial(self._collect, wanted)) if wanted.text else None
 
-    def _work(self, query: Query, job: Job) -> None:
-        catalog, progress = self.model.catalog, job.progress("Searching")
-        snapshot = catalog.refresh() if catalog.snapshot.scanning else catalog.snapshot
-        sessions, shown = snapshot.all, 0.0
+    async def _collect(self, wanted: SearchWords, job: Job) -> None:
         hits: list[_Hit] = []
-        skipped = list(snapshot.skipped)
-        with closing(search(sessions, query, progress)) as results:
-            for found in results:
-                hits += [_Hit(found.session, match) for match in found.matches]
-                skipped += found.left_out
-                if len(hits) >= _MOST_HITS:
-                    break
-                if found.matches and time.monotonic() - shown > 0.1:
-                    job.post(partial(self._take, job, list(hits), list(skipped)))
-                    shown = time.monotonic()
-        job.post(partial(self._take, job, hits[:_MOST_HITS], skipped))
-
-    def _take(self, job: Job, hits: list[_Hit], skipped: list[Skipped]) -> None:
-        if job is self._job:
-            self._skipped = skipped
+        async for batch in job.follow(Search(wanted, limit=_MOST_HITS)):
+            for found in batch:
+                self._left_out += found.left_out
+                hits += [_Hit(found.session, match) for match in found.matches if found.session]
             self._table.show(hits)
-            self.host.redraw()
+            self.shell.redraw()
+            await asyncio.sleep(_SHOW_EVERY)
+        if job is self._job:
+            self._is_complete = True
 
-    def hints(self) -> dict[str, str]:
-        return {"open": "read", "filter": "new search", "in_tools": "", "regex": "", "match_case": "", "back": ""}
+    def hints(self) -> Hints:
+        options = dict.fromkeys(["in_tools", "regex", "match_case", "back"], "")
+        return {"open": msg("read"), "filter": msg("new search"), **options}
 
-    def do_filter(self) -> None:
-        def done(text: str | None) -> None:
-            if text and text.strip():
-                self._search(self._query._replace(text=text))
-            elif not self._query.text:
-                self.host.perform("back")
+    def action_filter(self) -> None:
+        def leave_if_unused() -> None:
+            if not self._words.text:
+                self.shell.go_back()
 
-        self.host.prompt("Search", "", done, hint=self._query.text)
+        def accepted(typed: str) -> None:
+            if typed.strip():
+                self._search(self._words._replace(text=typed))
+            leave_if_unused()
 
-    def do_in_tools(self) -> None:
-        self._search(self._query._replace(tools=not self._query.tools))
+        request = Request(
+            label=msg("Search"), hint=self._words.text, accepted=accepted, cancelled=leave_if_unused, moved=self.move
+        )
+        self.shell.prompt(request)
 
-    def do_regex(self) -> None:
-        self._search(self._query._replace(regex=not self._query.regex))
+    def action_in_tools(self) -> None:
+        self._search(self._words._replace(tools=not self._words.tools))
 
-    def do_match_case(self) -> None:
-        self._search(self._query._replace(match_case=not self._query.match_case))
+    def action_regex(self) -> None:
+        self._search(self._words._replace(regex=not self._words.regex))
 
-    def do_open(self) -> None:
+    def action_match_case(self) -> None:
+        self._search(self._words._replace(match_case=not self._words.match_case))
+
+    def action_open(self) -> None:
         if hit := self._table.current:
-            self.host.reveal(hit.session).detail.find(self._query, hit.match)
+            self.shell.reveal(hit.session, hit=(self._words, hit.match))

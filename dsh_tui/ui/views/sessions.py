@@ -1,369 +1,383 @@
 """The session list with its detail, for DSH's store or for the archive."""
 
 import time
-from collections.abc import Callable
-from functools import partial
-from operator import attrgetter
+from typing import ClassVar
 
-from textual import events
+from textual.binding import BindingType
 from textual.timer import Timer
 
 from dsh_tui import units
-from dsh_tui.catalog.session import Session
-from dsh_tui.catalog.snapshot import Families, Snapshot
+from dsh_tui.api import Session
 from dsh_tui.display.columns import session_columns
-from dsh_tui.display.lines import Column, Line, dotted, wrap
-from dsh_tui.display.listing import Listed, Listing, by_activity
-from dsh_tui.errors import BadUsage
-from dsh_tui.text import plural, shorten
-from dsh_tui.ui.bodies import Table
-from dsh_tui.ui.canvas import Panel
-from dsh_tui.ui.detail import TABS, Detail
-from dsh_tui.ui.views.base import View
-lazy from dsh_tui.catalog.filter import Filter
-lazy from dsh_tui.ui.app import DshApp
-lazy from dsh_tui.ui.exporting import export
+from dsh_tui.display.language import say, tr
+from dsh_tui.display.lines import Line, dotted, wrap
+from dsh_tui.display.listing import Listed
+from dsh_tui.messages import Message, Text, counted, msg
+from dsh_tui.text import shorten
+from dsh_tui.ui.bindings import bind
+from dsh_tui.ui.shell import Shell
+from dsh_tui.ui.state import Inputs, State
+from dsh_tui.ui.views.detail.panel import Detail
+from dsh_tui.ui.views.session_rows import Choices, SessionRows
+from dsh_tui.ui.views.view import View
+from dsh_tui.ui.widgets.key_bar import Hints
+from dsh_tui.ui.widgets.panel import Panel, title_line
+from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.table import Table
+lazy from dsh_tui.ui import changing, exporting
 
 _SIDE_BY_SIDE_FROM = 110
 _CHOOSING_SECONDS = 1.5  # rows keep their order for this long after the cursor moved
-_ORDER_LASTS = 15 * units.SECOND
-_RESTING_SECONDS, _PAINT_SECONDS = 0.12, 0.008
-_FILTER_HINT = "words  state:running  project:  kind:  age>7d  size>5MB  health<60  is:pinned"
+_RESTING_SECONDS = 0.12
+_PAINT_SECONDS = 0.008
+_FILTER_HINT = msg("words  {terms}", terms="state:running  project:  kind:  age>7d  size>5MB  health<60  is:pinned")
+_ON_A_ROW = ("open", "pane", "transcript", "mark", "fold", "copy", "pin", "delete", "vacuum", "export", "handoff")
+_ON_THE_LIST = ("zoom", "next", "previous", "filter", "sort", "reverse", "mark_all", "pause")
+_IN_THE_DETAIL = ("next_match", "previous_match")
 
 
 class ListView(View):
-    archived = False
+    ARCHIVED: ClassVar[bool]
+    TITLE: ClassVar[Message]
+    MOVES_BY: ClassVar[str]  # the action that takes a session from this list to the other
+    BINDINGS: ClassVar[list[BindingType]] = bind(*_ON_A_ROW, *_ON_THE_LIST, *_IN_THE_DETAIL)
 
-    def __init__(self, host: DshApp) -> None:
-        model = host.model
-        self._columns = session_columns(lambda: model.clock(), lambda: model.prices, self.archived)
-        self.table: Table[Listed] = Table(self._columns, lambda row: row.key)
-        self.list, self.detail = Panel(self.table, self._title, "list"), Detail(host)
-        super().__init__(host, self.list, self.detail)
+    def __init__(self, shell: Shell) -> None:
+        self._columns = session_columns(lambda: self.state.now, lambda: self.state.prices, archived=self.ARCHIVED)
+        self._table = Table[Listed](
+            self._columns,
+            key=lambda row: row.key,
+            empty=self._why_empty,
+            inputs=lambda: (self.state.second, self.state.prices),
+            is_marked=lambda row: row.key in self._marks,
+            sort_by=self._sort_by,
+        )
+        self._list = Panel(self._table, title=self._title, caption=self._caption, head=self._filter_error)
+        self.detail = Detail(shell)
+        super().__init__(shell, self._list, self.detail)
+        self._choices = self._listed_by = Choices(sort=self._columns[0] if self.ARCHIVED else None)
         self._marks = frozenset[str]()
-        self._weighed: tuple[object, int] = None, 0
-        self._unfolded: set[str] = set()
-        self._filter = self._filter_error = self._good_filter = ""
-        self._matching = 0
-        self._sort: Column[Listed] | None = self._columns[0] if self.archived else None
-        self._reverse = self._zoomed = self._was_scanning = False
-        self._frozen: Snapshot | None = None
-        self._listing = Listing()
-        self._listed: object = None
-        self._ordered_by: object = None
-        self._narrowed: dict[tuple[str, ...], list[Listed]] = {}
-        self._priced_by: object = None
+        self._is_zoomed = False
+        self._paused_at: State | None = None
+        self._rows = SessionRows(archived=self.ARCHIVED)
+        self._was_scanning = False
+        self._marked_bytes = 0
+        self._weighed_from = Inputs()
+        self._arranged_from = Inputs()
         self._moved_at = 0.0
-        self._postponed: dict[str, Timer] = {}
-        self.table.empty, self.table.on_move, self.table.on_header_click = self._why_empty, self._moved, self._sort_by
-        self.table.is_marked = lambda row: row.key in self._marks
-        self.list.caption = self._caption
-        self.list.head = lambda width: wrap(self._filter_error, width, "poor") if self._filter_error else []
-        self.list.on_touch, self.detail.on_touch = (lambda: self._focus(False)), (lambda: self._focus(True))
-        self._arrange(host.size.width)
+        self._wake_up: Timer | None = None
+        self._detail_waits = False
 
     @property
-    def _families(self) -> Families:
-        snapshot = self._frozen or self.model.snapshot
-        return snapshot.archived_families if self.archived else snapshot.families
+    def session(self) -> Session | None:
+        return row.session if (row := self._table.current) else None
 
-    @property
-    def current(self) -> Session | None:
-        return row.session if (row := self.table.current) else None
+    def _targets(self) -> list[Session]:
+        """The marks, those that the filter hides included, or else the cursor's row. In the detail, what it shows."""
+        if self._marks and not self.detail.active:
+            return self._marked()
+        return [self.session] if self.session else []
+
+    def _marked(self) -> list[Session]:
+        return [session for key in sorted(self._marks) if (session := self.state.snapshot.get(key))]
+
+    # What is shown
 
     def _title(self) -> Line:
-        total = len(self._families.all)
-        count = f"{self._matching:,} of {total:,}" if self._filter else f"{total:,}"
-        order = f"by {self._sort.title.lower() if self._sort else 'activity'}{', reversed' * self._reverse}"
-        paused = [(" · paused", "bold fair")] * bool(self._frozen)
-        return [("Archive" if self.archived else "Sessions", "bold"), (f" · {count} · {order}", "muted"), *paused]
+        total = len(self._rows.families.all)
+        choices = self._choices
+        count = say("{some:,} of {all:,}", some=self._rows.matching, all=total) if choices.filter else f"{total:,}"
+        column = tr(choices.sort.title).lower() if choices.sort else say("activity")
+        order = msg("by {column}, reversed", column=column) if choices.reverse else msg("by {column}", column=column)
+        title = title_line(self.TITLE, count, order)
+        return [*title, (f" · {say('paused')}", "bold fair")] if self._paused_at else title
 
     def _caption(self) -> Line:
+        snapshot = self.state.snapshot
         parts: Line = []
         if self._marks:
-            parts.append((f"{len(self._marks):,} marked, {units.size(self._marked_bytes())}", "second"))
-        if self._filter:
-            parts.append((f"/{self._filter}", "poor" if self._filter_error else "accent"))
-        snapshot = self.model.snapshot
+            size = units.size(self._weigh_marks())
+            parts.append((say("{count:,} marked, {size}", count=len(self._marks), size=size), "second"))
+        if self._choices.filter:
+            parts.append((f"/{self._choices.filter}", "poor" if self._rows.filter_error else "accent"))
         if unread := len(snapshot.skipped) + snapshot.stats.incomplete:
-            parts.append((f"{unread:,} not read whole: {self.host.how_to('doctor')}", "fair"))
-        if self.archived and snapshot.archived and not parts:
-            parts.append((f"{units.size(snapshot.stats.archived_bytes)}, free once deleted", "muted"))
+            how = self.state.how_to("doctor")
+            parts.append((say("{count:,} not read whole: {how}", count=unread, how=how), "fair"))
+        if self.ARCHIVED and snapshot.archived and not parts:
+            parts.append((say("{size}, free once deleted", size=units.size(snapshot.stats.archived_bytes)), "muted"))
         return dotted(parts)
 
-    def _marked_bytes(self) -> int:
+    def _weigh_marks(self) -> int:
         """With their subagents. Thousands of marks are too many to weigh again at every key."""
-        if self._weighed[0] is not self._marks:
-            sizes = {each.key: each.bytes for head in self._marked() for each in self._families.tree(head)}
-            self._weighed = self._marks, sum(sizes.values())
-        return self._weighed[1]
+        if self._weighed_from.changed(self._marks, self.state.second):
+            sizes = {each.key: each.bytes for head in self._marked() for each in self._rows.families.tree(head)}
+            self._marked_bytes = sum(sizes.values())
+        return self._marked_bytes
 
-    def _why_empty(self) -> str:
-        host, snapshot = self.host, self.model.snapshot
-        if snapshot.scanning:
-            return "Reading sessions…"
-        if self._filter:
-            return f"No session matches. To clear the filter, {host.how_to('back')}."
-        if self.archived:
-            return "The archive is empty. What you archive waits here, whole, until you restore or delete it."
-        return (
-            f"There are no sessions in\n{snapshot.home.sessions}\n\nThey will appear here as DSH writes them. "
-            "If its home is elsewhere, start with --home DIR or set DSH_HOME.\n\n"
-            f"To try the demo, {host.how_to('demo')}."
+    def _filter_error(self, width: int) -> list[Line]:
+        return wrap(self._rows.filter_error, width, "poor") if self._rows.filter_error else []
+
+    def _why_empty(self) -> Text:
+        state = self.state
+        if state.snapshot.scanning:
+            return msg("Reading sessions…")
+        if self._choices.filter:
+            return msg("No session matches. To clear the filter, {how}.", how=state.how_to("back"))
+        if self.ARCHIVED:
+            return msg("The archive is empty. What you archive waits here, whole, until you restore or delete it.")
+        return msg(
+            "There are no sessions in\n{path}\n\nThey will appear here as DSH writes them. "
+            "If its home is elsewhere, start with `--home DIR` or set `DSH_HOME`.\n\nTo try the demo, {how}.",
+            path=str(state.snapshot.home.sessions),
+            how=state.how_to("demo"),
         )
 
-    def _later(self, name: str, seconds: float, call: Callable[[], None]) -> None:
-        def run() -> None:
-            self._postponed.pop(name, None)
-            call()
-            self.host.redraw()
+    def hints(self) -> Hints:
+        if (session := self.session) is None:
+            return {"back": msg("clear")} if self._choices.filter else {"demo": "", "undo": ""}
+        urgent = ["handoff"] if session.wants_handoff else []
+        if session.problems:
+            urgent.append("doctor")
+        if self.detail.active:
+            rest = [*urgent, "handoff", "export", "pin", self.MOVES_BY, "zoom", "copy"]
+            return {"back": "", "next": msg("tab"), **self.detail.hints(), **dict.fromkeys(rest, "")}
+        if not self.detail.display:
+            urgent.insert(0, "open")
+        changes = ["pin", self.MOVES_BY, "handoff", "delete", "undo", "vacuum"]
+        return dict.fromkeys([*urgent, "filter", "sort", "mark", "fold", *changes, "transcript", "search", "zoom"], "")
 
-        if timer := self._postponed.pop(name, None):
-            timer.stop()
-        self._postponed[name] = self.host.set_timer(seconds, run)
+    # Deriving it
 
-    def _arrange(self, width: int) -> None:
-        both = width >= _SIDE_BY_SIDE_FROM and not self._zoomed
-        self.list.display, self.detail.display = both or self.list.active, both or self.detail.active
-        self.detail.styles.width = max(52, width * 46 // 100) if both else "1fr"
-        self._show_detail()
+    def derive(self) -> None:
+        state = self.state
+        if self._paused_at and self._paused_at.own_changes != state.own_changes:
+            self._paused_at = state
+        is_choosing = time.monotonic() - self._moved_at < _CHOOSING_SECONDS
+        if self._rows.derive((self._paused_at or state).snapshot, self._choices, state, hold_still=is_choosing):
+            self._show_rows()
+        if not (self._rows.is_in_order or self._wake_up):
+            self._redraw_in(_CHOOSING_SECONDS)
+        self._arrange()
+        if not self._detail_waits and (state.is_painted or state.snapshot.scanning):
+            self.detail.show(self.session if self.detail.display else None)
 
-    def on_resize(self, event: events.Resize) -> None:
-        self._arrange(event.size.width)
-        self.host.redraw()
-
-    def _focus(self, detail: bool) -> None:
-        self.list.active, self.detail.active = not detail, detail
-        self._arrange(self.host.size.width)
-
-    def _show_detail(self) -> None:
-        if self.model.painted.is_set() or self.model.snapshot.scanning:  # the list is painted first
-            self.detail.show(self.current if self.detail.display else None)
-
-    def _moved(self) -> None:
-        """The list is painted first. While a key repeats, the detail waits for the cursor to rest."""
-        repeating = time.monotonic() - self._moved_at < _RESTING_SECONDS
-        self._later("detail", _RESTING_SECONDS if repeating else _PAINT_SECONDS, self._show_detail)
-        self._moved_at = time.monotonic()
-
-    def update(self) -> None:
-        if self._families.all is not self._listed:
-            shown = self.current
-            self._relist(steady=True)
-            if shown and self.detail.active and (self.current is None or self.current.key != shown.key):
-                self._focus(False)  # or the next key would act on a session that the user did not choose
-                if not self.model.jobs:
-                    self.host.tell(f"{shorten(shown.title, 40)} has left this list.")
-        if self._priced_by is not self.model.settings.current:
-            self._priced_by = self.model.settings.current
-            self.tick()
-        if "detail" not in self._postponed:
-            self._show_detail()
-
-    def show_own_change(self) -> None:
-        if self._frozen:
-            self._frozen = self.model.snapshot
-            self.update()
-
-    def entered(self) -> None:
-        self.tick()
-        self.update()
-
-    def tick(self) -> None:
-        self._weighed = None, 0
-        self.table.invalidate()
-        self.detail.tick()
-
-    def _matching_rows(self) -> list[Listed]:
-        self._filter_error = ""
-        if not self._filter:
-            self._good_filter = ""
-            return self._listing.every
-        parse = partial(Filter, families=self._families, now=self.model.clock(), typing=True)
-        try:
-            chosen, self._good_filter = parse(self._filter), self._filter
-        except BadUsage as error:  # most likely half typed
-            chosen, self._filter_error = parse(self._good_filter), str(error)
-        return chosen.select(self._listing.every, attrgetter("session"), self._narrowed)
-
-    def _put_in_order(self) -> None:
-        """Time stands still for a while, so that a write need not have all rows sorted afresh."""
-        moment = 0 if self._sort else self.model.clock() // _ORDER_LASTS * _ORDER_LASTS
-        basis, order = (self._sort, moment, self.model.settings.current), self._sort and self._sort.order
-        self._listing.sort(order or by_activity(moment), self._reverse, afresh=basis != self._ordered_by)
-        self._ordered_by = basis
-
-    def _relist(self, steady: bool = False, follow: bool = True, typing: bool = False) -> None:
-        snapshot, families = self._frozen or self.model.snapshot, self._families
-        if not (typing and self._filter and families.all is self._listed and "order" not in self._postponed):
-            self._narrowed.clear()
-        self._listing.follow(snapshot.archived if self.archived else snapshot.live, families)
-        if steady and time.monotonic() - self._moved_at < _CHOOSING_SECONDS:
-            self._later("order", _CHOOSING_SECONDS, lambda: self._relist(steady=True))
-        else:
-            self._put_in_order()
-        if not snapshot.stats.running:  # else the next tick is near
-            self._weighed = None, 0
-        matching = self._matching_rows()
-        stays_on_top = not self._moved_at and self._was_scanning
-        self._listed, self._matching, self._was_scanning = (
-            families.all,
-            len(matching),
-            bool(self.model.snapshot.scanning),
-        )
-        if gone := self._marks.difference(self.model.snapshot.live, self.model.snapshot.archived):
+    def _show_rows(self) -> None:
+        snapshot, choices, earlier = self.state.snapshot, self._choices, self._listed_by
+        is_another_list = choices.order != earlier.order or choices.filter not in ("", earlier.filter)
+        stays_on_top = self._was_scanning and not self._moved_at
+        self._listed_by = choices
+        self._was_scanning = bool(snapshot.scanning)
+        if gone := self._marks.difference(snapshot.live, snapshot.archived):
             self._marks -= gone
-        self.table.sorted_by, self.table.arrow = (
-            self._sort.title if self._sort else "",
-            "↓" if bool(self._sort and self._sort.descending) != self._reverse else "↑",
-        )
-        self.table.show(self._listing.rows(matching, self._unfolded), follow and not stays_on_top)
-        if not steady:
-            self._moved()
+        self._table.sorted_by = choices.sort.id if choices.sort else ""
+        self._table.arrow = "↓" if bool(choices.sort and choices.sort.descending) != choices.reverse else "↑"
+        shown = self.session
+        self._table.show(self._rows.rows, follow=not (is_another_list or stays_on_top))
+        if choices != earlier:
+            self._note_move()
+        elif shown and self.detail.active and (self.session is None or self.session.key != shown.key):
+            self._activate(self._list)  # or the next key would act on a session that the user did not choose
+            if not self.shell.jobs.awaited:
+                self.shell.tell(msg("{title} has left this list.", title=shorten(shown.title, 40)))
+
+    def _arrange(self) -> None:
+        width = self.app.size.width
+        if self._arranged_from.changed(width, self._is_zoomed, self.detail.active):
+            shows_both = width >= _SIDE_BY_SIDE_FROM and not self._is_zoomed
+            self._list.display = shows_both or self._list.active
+            self.detail.display = shows_both or self.detail.active
+            self.detail.styles.width = max(52, width * 46 // 100) if shows_both else "1fr"
+
+    def _activate(self, panel: Panel) -> None:
+        self._list.active = panel is self._list or self.session is None
+        self.detail.active = not self._list.active
+        self._detail_waits = False
+
+    def _redraw_in(self, seconds: float) -> None:
+        def wake_up() -> None:
+            self._wake_up = None
+            self._detail_waits = False
+            self.shell.redraw()
+
+        if self._wake_up:
+            self._wake_up.stop()
+        self._wake_up = self.app.set_timer(seconds, wake_up)
+
+    def _note_move(self) -> None:
+        """The list is painted first. While a key repeats, the detail waits for the cursor to rest."""
+        is_repeating = time.monotonic() - self._moved_at < _RESTING_SECONDS
+        self._moved_at = time.monotonic()
+        self._detail_waits = self._list.active
+        self._redraw_in(_RESTING_SECONDS if is_repeating else _PAINT_SECONDS)
+
+    # What the user does
 
     def reveal(self, session: Session) -> None:
-        self._filter, self._frozen = "", None
-        self._unfolded.update(each.key for each in self._families.ancestors(session))
-        self._relist()
-        self.table.select(session.key)
-        self._focus(True)
+        self._paused_at = None
+        self._choose(filter="")
+        self.derive()
+        self._choose(unfolded=self._choices.unfolded | {each.key for each in self._rows.families.ancestors(session)})
+        self.derive()
+        self._table.select(session.key)
+        self._activate(self.detail)
+        self.derive()
 
-    def handlers(self) -> list[object]:
-        return [self.detail, self.detail.body, self] if self.detail.active else [self, self.table]
+    def _choose(self, **choices: object) -> None:
+        self._choices = self._choices._replace(**choices)  # type: ignore[arg-type]
 
-    def hints(self) -> dict[str, str]:
-        if (session := self.current) is None:
-            return {"back": "clear"} if self._filter else {"demo": "", "undo": ""}
-        urgent = ["handoff"] * session.wants_handoff + ["doctor"] * bool(session.problems)
-        moves = "restore" if self.archived else "archive"
-        if self.detail.active:
-            rest = [*urgent, "handoff", "export", "pin", moves, "zoom", "copy"]
-            return {"back": "", "next": "tab", **self.detail.hints(), **dict.fromkeys(rest, "")}
-        first = ["open"] * (not self.detail.display) + urgent
-        looking, changing = ["filter", "sort", "mark", "fold"], ["pin", moves, "handoff", "delete", "undo", "vacuum"]
-        return dict.fromkeys([*first, *looking, *changing, "transcript", "search", "zoom"], "")
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return super().check_action(action, parameters) and (self.detail.active or action not in _IN_THE_DETAIL)
+
+    def move(self, rows: int) -> None:
+        super().move(rows)
+        if self._list.active:
+            self._note_move()
+
+    def choose_tab(self, index: int) -> None:
+        self.detail.choose_tab(index)
+
+    def on_panel_touched(self, event: Panel.Touched) -> None:
+        if event.is_click:
+            self._activate(event.panel)
+        if event.panel is self._list:
+            self._note_move()
 
     def back(self) -> bool:
         if self.detail.active:
-            self._focus(self.detail.stop_finding())
-        elif self._filter:
-            self._set_filter("")
+            if not self.detail.stop_finding():
+                self._activate(self._list)
+        elif self._choices.filter:
+            self._choose(filter="")
         elif self._marks:
             self._marks = frozenset()
         else:
             return False
         return True
 
-    def _set_filter(self, text: str) -> None:
-        if text.strip() != self._filter:
-            self._filter = text.strip()
-            self._relist(follow=not self._filter, typing=True)
-            self.host.redraw()
-
-    def _sort_by(self, title: str) -> None:
-        self._reverse = bool(self._sort and self._sort.title == title and not self._reverse)
-        self._sort = next(each for each in self._columns if each.title == title)
-        self._relist(follow=False)
-
-    def _marked(self) -> list[Session]:
-        return [session for key in sorted(self._marks) if (session := self.model.snapshot.get(key))]
-
-    def targets(self) -> list[Session]:
-        """The marks, those that the filter hides included, or else the cursor's row. In the detail, what it shows."""
-        return ([] if self.detail.active else self._marked()) or ([self.current] if self.current else [])
-
-    def do_open(self) -> None:
-        self._focus(self.current is not None)
-
-    def do_pane(self) -> None:
-        self._focus(self.list.active and self.current is not None)
-
-    def do_zoom(self) -> None:
-        self._zoomed = not self._zoomed
-        self._arrange(self.host.size.width)
+    def _sort_by(self, column_id: str) -> None:
+        column = next(each for each in self._columns if each.id == column_id)
+        self._choose(sort=column, reverse=column is self._choices.sort and not self._choices.reverse)
 
     def _turn_tab(self, step: int) -> None:
         if self.detail.display:
-            self.detail.choose(self.detail.tab + step)
+            self.detail.choose_tab(self.detail.tab + step)
         else:
-            self.do_open()
+            self._activate(self.detail)
 
-    def do_next(self) -> None:
+    def action_open(self) -> None:
+        if self.detail.active:
+            self.detail.open()
+        else:
+            self._activate(self.detail)
+
+    def action_pane(self) -> None:
+        self._activate(self._list if self.detail.active else self.detail)
+
+    def action_zoom(self) -> None:
+        self._is_zoomed = not self._is_zoomed
+
+    def action_next(self) -> None:
         self._turn_tab(1)
 
-    def do_previous(self) -> None:
+    def action_previous(self) -> None:
         self._turn_tab(-1)
 
-    def do_transcript(self) -> None:
-        self.detail.choose(TABS.index("Transcript"))
-        self.do_open()
+    def action_transcript(self) -> None:
+        self.detail.show_transcript()
+        self._activate(self.detail)
 
-    def do_filter(self) -> None:
-        self.host.prompt(
-            "Filter", self._filter, lambda text: self._set_filter(text or ""), self._set_filter, _FILTER_HINT
+    def action_next_match(self) -> None:
+        self.detail.finder.step(1)
+
+    def action_previous_match(self) -> None:
+        self.detail.finder.step(-1)
+
+    def action_filter(self) -> None:
+        def narrow(typed: str = "") -> None:
+            self._choose(filter=typed.strip())
+
+        if self.detail.active:
+            self.detail.ask_what_to_find()
+            return
+        self.shell.prompt(
+            Request(
+                label=msg("Filter"),
+                value=self._choices.filter,
+                hint=_FILTER_HINT,
+                changed=narrow,
+                accepted=narrow,
+                cancelled=narrow,
+                moved=self.move,
+            )
         )
 
-    def do_sort(self) -> None:
-        choices = [None, *self._columns]
-        self._sort, self._reverse = choices[(choices.index(self._sort) + 1) % len(choices)], False
-        self._relist(follow=False)
+    def action_sort(self) -> None:
+        sorts = [None, *self._columns]
+        self._choose(sort=sorts[(sorts.index(self._choices.sort) + 1) % len(sorts)], reverse=False)
 
-    def do_reverse(self) -> None:
-        self._reverse = not self._reverse
-        self._relist(follow=False)
+    def action_reverse(self) -> None:
+        self._choose(reverse=not self._choices.reverse)
 
-    def do_mark(self) -> None:
-        if self.current:
-            self._marks ^= {self.current.key}
-            self.table.move(int(self.list.active))
+    def action_mark(self) -> None:
+        if self.session:
+            self._marks ^= {self.session.key}
+            if self._list.active:
+                self.move(1)
 
-    def do_mark_all(self) -> None:
-        shown = {row.key for row in self.table.rows}
+    def action_mark_all(self) -> None:
+        shown = {row.key for row in self._table.rows}
         self._marks = self._marks - shown if shown <= self._marks else self._marks | shown
 
-    def do_fold(self) -> None:
-        if row := self.table.current:
-            head = row.session if row.subagents or not row.depth else self._families.parent(row.session) or row.session
-            self._unfolded ^= {head.key}
-            self.table.select(head.key)
-            self._relist()
+    def action_fold(self) -> None:
+        if row := self._table.current:
+            parent = None if row.subagents or not row.depth else self._rows.families.parent(row.session)
+            head = parent or row.session
+            self._table.select(head.key)
+            self._choose(unfolded=self._choices.unfolded ^ {head.key})
 
-    def do_pause(self) -> None:
-        self._frozen = None if self._frozen else self.model.snapshot
-        self._relist()
+    def action_pause(self) -> None:
+        self._paused_at = None if self._paused_at else self.state
 
-    def do_copy(self) -> None:
-        if ids := [each.id for each in self.targets()]:
-            self.host.copy("\n".join(ids), ids[0] if len(ids) == 1 else plural(len(ids), "id"))
+    def action_copy(self) -> None:
+        if ids := [each.id for each in self._targets()]:
+            name = ids[0] if len(ids) == 1 else counted("{count:,} id", "{count:,} ids", len(ids))
+            self.shell.copy("\n".join(ids), name)
 
-    def do_pin(self) -> None:
-        self.host.changes.pin(self.targets())
+    def action_pin(self) -> None:
+        changing.pin(self.shell, self._targets())
 
-    def do_delete(self) -> None:
-        self.host.changes.delete(self.targets())
+    def action_delete(self) -> None:
+        changing.delete(self.shell, self._targets())
 
-    def do_vacuum(self) -> None:
-        self.host.changes.vacuum(self.targets())
+    def action_vacuum(self) -> None:
+        changing.vacuum(self.shell, self._targets())
 
-    def do_export(self) -> None:
-        if self.current:
-            export(self.host, self.current)
+    def action_export(self) -> None:
+        if self.session:
+            exporting.export(self.shell, self.session)
 
-    def do_handoff(self) -> None:
-        if self.current:
-            self.host.show("handoff").open(self.current)
-
-    def do_doctor(self) -> None:
-        self.host.show("doctor").look_for(self.current)
+    def action_handoff(self) -> None:
+        if self.session:
+            self.shell.hand_off(self.session)
 
 
 class SessionsView(ListView):
-    def do_archive(self) -> None:
-        self.host.changes.archive(self.targets())
+    ID = "sessions"
+    ARCHIVED = False
+    TITLE = msg("Sessions")
+    MOVES_BY = "archive"
+    BINDINGS: ClassVar[list[BindingType]] = bind("archive")
+
+    def action_archive(self) -> None:
+        changing.archive(self.shell, self._targets())
 
 
 class ArchivedView(ListView):
-    archived = True
+    ID = "archived"
+    ARCHIVED = True
+    TITLE = msg("Archive")
+    MOVES_BY = "restore"
+    BINDINGS: ClassVar[list[BindingType]] = bind("restore")
 
-    def do_restore(self) -> None:
-        self.host.changes.restore(self.targets())
+    def action_restore(self) -> None:
+        changing.restore(self.shell, self._targets())

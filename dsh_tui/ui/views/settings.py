@@ -1,95 +1,126 @@
 """Every setting and every key, changed in place."""
 
-from typing import NamedTuple
+import asyncio
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from textual.binding import BindingType
 
 from dsh_tui import settings
 from dsh_tui.display.actions import ACTIONS
+from dsh_tui.display.language import tr
 from dsh_tui.display.lines import Column, Line, wrap
 from dsh_tui.errors import Failure
-from dsh_tui.ui.bars import tilde
-from dsh_tui.ui.bodies import Table
-from dsh_tui.ui.canvas import Panel
-from dsh_tui.ui.model import Latest
-from dsh_tui.ui.views.base import View
-lazy from dsh_tui.ui.app import DshApp
+from dsh_tui.messages import Text, msg
+from dsh_tui.ui import changing
+from dsh_tui.ui.bindings import bind
+from dsh_tui.ui.jobs import Job, Latest
+from dsh_tui.ui.shell import Shell
+from dsh_tui.ui.state import Inputs
+from dsh_tui.ui.views.view import View
+from dsh_tui.ui.widgets.key_bar import Hints
+from dsh_tui.ui.widgets.panel import Panel, title_line
+from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.table import Table
+from dsh_tui.ui.widgets.top_bar import tilde
+
+_ABOUT_LINES = 2
 
 
 class _Row(NamedTuple):
     key: str
     value: str
     default: str
-    help: str
+    help: Text
 
 
 def _typed(value: object) -> str:
     return value if isinstance(value, str) else settings.as_toml(value)
 
 
+def _read_rows(path: Path) -> list[_Row]:
+    try:
+        values = settings.shown(path)
+    except Failure:  # the top bar says why
+        values = {}
+    known = [(key, _typed(each.default), each.help) for key, each in settings.SETTINGS.items()]
+    known += [(f"keys.{each.id}", each.keys, msg("Keys: {does}", does=each.help)) for each in ACTIONS.values()]
+    return [_Row(key, _typed(values.get(key, default)), default, text) for key, default, text in known]
+
+
+def _is_on(setting: settings.Setting, written: str) -> bool:
+    try:
+        return bool(setting.parse(written))
+    except ValueError:  # turning it off is the safe way to mend it
+        return True
+
+
+def _key_cell(row: _Row) -> Line:
+    section, _, name = row.key.partition(".")
+    return [(f"{section}.", "muted"), (name, "")]
+
+
+def _value_cell(row: _Row) -> Line:
+    return [(row.value or "–", "" if row.value == row.default else "bold accent")]
+
+
 _COLUMNS: list[Column[_Row]] = [
-    Column("Setting", 25, lambda row: [(row.key.partition(".")[0] + ".", "muted"), (row.key.partition(".")[2], "")]),
-    Column("Value", 12, lambda row: [(row.value or "–", "bold accent" if row.value != row.default else "")], grow=1),
-    Column("Meaning", 34, lambda row: [(row.help, "muted")], grow=3, shed=1),
+    Column("key", msg("Setting"), 25, _key_cell),
+    Column("value", msg("Value"), 12, _value_cell, grow=1),
+    Column("help", msg("Meaning"), 34, lambda row: [(tr(row.help), "muted")], grow=3, shed=1),
 ]
 
 
 class SettingsView(View):
-    def __init__(self, host: DshApp) -> None:
-        self._table: Table[_Row] = Table(_COLUMNS, lambda row: row.key)
-        self._path = host.model.settings.path
-        panel = Panel(
-            self._table,
-            lambda: [("Settings", "bold"), (" · demo" if host.model.demo else f" · {tilde(self._path)}", "muted")],
-        )
-        super().__init__(host, panel)
-        panel.head = self._about
-        self._worker = Latest(self.model, "settings")
-        self._shown: object = None
+    ID = "settings"
+    BINDINGS: ClassVar[list[BindingType]] = bind("open", "restore")
+
+    def __init__(self, shell: Shell) -> None:
+        self._table = Table(_COLUMNS, key=lambda row: row.key)
+        super().__init__(shell, Panel(self._table, title=self._title, head=self._about))
+        self._reader = Latest(shell.jobs, "settings")
+        self._read_from = Inputs()
+
+    def _title(self) -> Line:
+        return title_line(msg("Settings"), msg("demo") if self.state.is_demo else tilde(self.state.settings_path))
 
     def _about(self, width: int) -> list[Line]:
-        row = self._table.current
-        lines = wrap(f"{row.help}. Default: {row.default or 'none'}", width, "muted") if row else []
-        return [*lines, [], []][:2]
+        lines: list[Line] = []
+        if row := self._table.current:
+            about = msg("{help}. Default: {default}", help=row.help, default=row.default or msg("none"))
+            lines = wrap(about, width, "muted")
+        return [*lines, [], []][:_ABOUT_LINES]
 
-    def update(self) -> None:
-        if (current := (self.model.settings.current, self.model.settings.error)) != self._shown:
-            self._shown = current
-            self._worker.request(self._read, self._take)
+    def derive(self) -> None:
+        state = self.state
+        if self._read_from.changed(state.settings, state.own_changes, state.status.settings_serial, state.status.troubles):
+            self._reader.request(self._read)
 
-    def _read(self) -> list[_Row]:
-        try:
-            values = settings.shown(self._path)
-        except Failure:  # the top bar says why
-            values = {}
-        known = [(key, _typed(each.default), each.help) for key, each in settings.SETTINGS.items()]
-        known += [
-            (f"keys.{each.id}", each.keys, f"Keys to: {each.help[0].lower()}{each.help[1:]}")
-            for each in ACTIONS.values()
-        ]
-        return [_Row(key, _typed(values.get(key, default)), default, text) for key, default, text in known]
+    async def _read(self, job: Job) -> None:
+        self._table.show(await asyncio.to_thread(_read_rows, self.state.settings_path))
 
-    def _take(self, rows: list[_Row]) -> None:
-        self._table.show(rows)
-        self.host.redraw()
+    def hints(self) -> Hints:
+        changes: Hints = {} if self.state.read_only else {"open": msg("change"), "restore": msg("default")}
+        return changes | {"theme": "", "back": ""}
 
-    def hints(self) -> dict[str, str]:
-        return ({} if self.model.read_only else {"open": "change", "restore": "default"}) | {"theme": "", "back": ""}
-
-    def do_open(self) -> None:
-        self.host.require_writable()
+    def action_open(self) -> None:
+        self.state.require_writable()
         if (row := self._table.current) is None:
             return
         setting = settings.SETTINGS.get(row.key)
         if setting and isinstance(setting.default, bool):
-            self.host.set_setting(row.key, str(not getattr(self.model.settings.current, setting.name)))
+            changing.set_setting(self.shell, row.key, str(not _is_on(setting, row.value)))
             return
 
-        def done(text: str | None) -> None:
-            if text is not None:
-                self.host.set_setting(row.key, text)
+        def accepted(typed: str) -> None:
+            changing.set_setting(self.shell, row.key, typed, refused=lambda: ask(typed))
 
-        secret = bool(setting and setting.secret)
-        self.host.prompt(row.key, "" if secret else row.value, done, secret=secret)
+        def ask(value: str) -> None:
+            self.shell.prompt(Request(label=row.key, value=value, accepted=accepted, secret=is_secret))
 
-    def do_restore(self) -> None:
+        is_secret = bool(setting and setting.secret)
+        ask("" if is_secret else row.value)
+
+    def action_restore(self) -> None:
         if row := self._table.current:
-            self.host.set_setting(row.key, None)
+            changing.set_setting(self.shell, row.key, None)

@@ -1,5 +1,7 @@
 """From a theme's palette to Textual's styles."""
 
+from enum import Enum, auto
+
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
@@ -14,11 +16,26 @@ from dsh_tui.display.lines import Line
 _BACKGROUNDS = {"cursor": "selection", "raised": "surface"}
 
 
-class Paint:
+class Colours(Enum):
+    """How many the terminal shows."""
+
+    NONE = auto()
+    FEW = auto()
+    MANY = auto()
+
+
+def _looks_the_same(text: str, one: Style, other: Style) -> bool:
+    return text.isspace() and one.bgcolor == other.bgcolor and one.reverse == other.reverse
+
+
+class Look:
     """Besides the colour roles it knows bold, cursor (a row's), raised (a bar's) and chosen (a tab's or button's)."""
 
-    def __init__(self, palette: Palette, colourless: bool = False) -> None:
-        self.palette, self._colourless = palette, colourless
+    def __init__(self, theme_name: str, palette: Palette, glyphs: str, *, colourless: bool) -> None:
+        self.theme_name = theme_name
+        self.palette = palette
+        self.glyphs = glyphs
+        self._colourless = colourless
         self._styles: dict[str, Style] = {}
 
     def style(self, roles: str) -> Style:
@@ -45,37 +62,42 @@ class Paint:
     def strip(self, line: Line, width: int) -> Strip:
         """Every change of style costs up to 40 bytes on the wire, so neighbours that can share one do."""
         segments: list[Segment] = []
-        text, style = "", None
+        text = ""
+        style: Style | None = None
         for part, roles in line:
             own = self.style(roles)
-            if (
-                style
-                and own is not style
-                and not (part.isspace() and own.bgcolor == style.bgcolor and own.reverse == style.reverse)
-            ):
-                segments += [Segment(text, style)] * bool(text)
-                text, style = "", None
-            text, style = text + part, style or own
+            if style and own is not style and not _looks_the_same(part, own, style):
+                if text:
+                    segments.append(Segment(text, style))
+                text = ""
+                style = None
+            text += part
+            style = style or own
         return Strip([*segments, Segment(text, style)], width)
 
-    def theme(self, name: str) -> Theme:
+    def theme(self) -> Theme:
         """For the few widgets that Textual draws itself."""
         css = {role: colour if colour.startswith("#") else f"ansi_{colour}" for role, colour in self.palette.items()}
         native = any(colour.startswith("ansi_") for colour in css.values())
         cursor = {"background": css["background"], "foreground": css["text"], "text-style": "reverse"}
         variables = {f"{part}-cursor-{key}": value for part in ("input", "block") for key, value in cursor.items()}
         variables |= {"ansi-background": "ansi_black", "ansi-foreground": "ansi_white"}
-        roles = {"primary": "accent", "secondary": "second", "accent": "accent", "warning": "poor", "error": "bad"}
-        roles |= {
-            "success": "good",
-            "foreground": "text",
-            "background": "background",
-            "surface": "surface",
-            "panel": "surface",
-        }
-        dark = native or Color.parse(css["background"]).brightness < 0.5
-        colours = {slot: css[role] for slot, role in roles.items()}
-        return Theme(name, dark=dark, ansi=native, variables=variables, **colours)  # type: ignore[arg-type]
+        return Theme(
+            f"own-{hash(tuple(self.palette.values())) & 0xFFFFFFFF:x}",
+            primary=css["accent"],
+            secondary=css["second"],
+            accent=css["accent"],
+            warning=css["poor"],
+            error=css["bad"],
+            success=css["good"],
+            foreground=css["text"],
+            background=css["background"],
+            surface=css["surface"],
+            panel=css["surface"],
+            dark=native or Color.parse(css["background"]).brightness < 0.5,
+            ansi=native,
+            variables=variables,
+        )
 
 
 class AsciiOnly(LineFilter):

@@ -5,9 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from rich.console import Console
-from textual._compositor import CompositorUpdate, LayoutUpdate
-
 from dsh_tui.display.lines import cells
 
 _TOKEN = re.compile(r"\x1b\[(\d+);(\d+)H|\x1b\[([\d;]+)m([^\x1b]*)\x1b\[0m|([^\x1b\n]+)")
@@ -44,7 +41,8 @@ def _turn(stroke: _Stroke) -> tuple[bool, str]:
 
 
 def _spelt_out(strokes: list[_Stroke]) -> Iterator[str]:
-    in_force, row, column = "", 0, 0
+    in_force = ""
+    row = column = 0
     for style, y, x, text, width in strokes:
         if style != in_force:
             yield _restyle(in_force, style)
@@ -53,7 +51,9 @@ def _spelt_out(strokes: list[_Stroke]) -> Iterator[str]:
         elif x > column:
             yield f"\x1b[{x - column}C"
         yield text
-        in_force, row, column = style, y if len(text) == width else 0, x + width
+        in_force = style
+        row = y if len(text) == width else 0  # after text of doubtful width, the cursor may be anywhere
+        column = x + width
     if in_force:
         yield "\x1b[0m"
 
@@ -69,7 +69,8 @@ class Mirror:
 
     def changes(self, output: str) -> str:
         """The same picture as this output of Textual's would leave, without what is there already."""
-        strokes, is_first = list[_Stroke](), not self._rows
+        strokes: list[_Stroke] = []
+        is_first = not self._rows
         y = x = 1
         for to_row, to_column, style, styled, plain in _TOKEN.findall(output):
             if to_row:
@@ -85,7 +86,8 @@ class Mirror:
         return "".join(_spelt_out(strokes))
 
     def _put(self, y: int, x: int, text: str, width: int, style: str) -> _Stroke | None:
-        row, blank = self._rows[y], not text.strip(" ")
+        row = self._rows[y]
+        blank = not text.strip(" ")
         look = _look_of_a_space(style) if blank else (x, text, style)
         before = row[x : x + width]
         if before.count(look) == width:
@@ -100,13 +102,3 @@ class Mirror:
             return style, y, x, text, width
         stale = [at for at, each in enumerate(before) if each != look]
         return style, y, x + stale[0], text[stale[0] : stale[-1] + 1], stale[-1] + 1 - stale[0]
-
-
-class ThinnedUpdate(CompositorUpdate):
-    def __init__(self, update: CompositorUpdate, mirror: Mirror) -> None:
-        self._update, self._mirror = update, mirror
-
-    def render_segments(self, console: Console) -> str:
-        if isinstance(self._update, LayoutUpdate):  # as after a resize or a suspension, which leave anything behind
-            self._mirror.forget()
-        return self._mirror.changes(self._update.render_segments(console))

@@ -1,0 +1,1 @@
+"""Questions that float over a view."""

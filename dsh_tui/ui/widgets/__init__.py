@@ -1,0 +1,1 @@
+"""The parts that views are made of. They draw what they are given, and know nothing of the host."""
