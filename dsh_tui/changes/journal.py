@@ -3,18 +3,20 @@
 import contextlib
 from typing import Literal
 
-import msgspec
+from msgspec.structs import replace
 
 from dsh_tui import units
-from dsh_tui.catalog import data_dir
+from dsh_tui.catalog.data_dir import DataDir, Versioned, content_of, parse
 from dsh_tui.changes.plan import BY_HAND, NOT_UNDOABLE, Skip, Subject
+from dsh_tui.changes.stored_text import TextReader, TextWriter
 from dsh_tui.errors import Failure
 from dsh_tui.files import write_atomically, write_synced
+from dsh_tui.messages import Text, msg
 
 type Result = Literal["done", "refused", "error", "dry-run"]
 
 
-class Entry(data_dir.Versioned):
+class Entry(Versioned):
     action: str
     trigger: str
     result: Result
@@ -23,7 +25,7 @@ class Entry(data_dir.Versioned):
     batch: str = ""
     done: list[Subject] = []
     skipped: list[Skip] = []
-    error: str = ""
+    error: Text = ""
     undoes: int | None = None
     without_backup: bool = False
 
@@ -40,30 +42,53 @@ class Entry(data_dir.Versioned):
         return self.changed and self.action not in NOT_UNDOABLE and not self.without_backup
 
     @property
-    def reason(self) -> str:
-        undoing = f"undoes entry {self.undoes}" if self.undoes else ""
-        reasons = [self.error, undoing if self.done else "", *(each.reason for each in self.done)]
-        return next(filter(None, [*reasons, *(skip.reason for skip in self.skipped)]), undoing)
+    def reason(self) -> Text:
+        undoing: Text = msg("undoes entry {number}", number=self.undoes) if self.undoes else ""
+        if self.error:
+            return self.error
+        if undoing and self.done:
+            return undoing
+        named: list[Subject | Skip] = [*self.done, *self.skipped]
+        return next((each.reason for each in named if each.reason), undoing)
+
+
+def _line_of(entry: Entry) -> bytes:
+    writer = TextWriter()
+    in_english = replace(
+        entry,
+        done=writer.with_english(entry.done),
+        skipped=writer.with_english(entry.skipped),
+        error=writer.english(entry.error),
+    )
+    return writer.encode(in_english)
+
+
+def _with_messages(entry: Entry, line: bytes) -> Entry:
+    reader = TextReader(line)
+    reader.restore_reasons(entry.done)
+    reader.restore_reasons(entry.skipped)
+    entry.error = reader.text(entry.error)
+    return entry
 
 
 class Journal:
     """Only the holder of the change lock writes it."""
 
-    def __init__(self, kept: data_dir.DataDir) -> None:
-        self._path = kept.journal
+    def __init__(self, data_dir: DataDir) -> None:
+        self._path = data_dir.journal
 
     def _lines(self) -> list[tuple[bytes, Entry | None]]:
         """A line that a crash cut short, or that a newer release wrote, is passed over and kept."""
         lines: list[tuple[bytes, Entry | None]] = []
-        for line in (data_dir.content_of(self._path) or b"").split(b"\n"):
+        for line in (content_of(self._path) or b"").split(b"\n"):
             entry = None
             with contextlib.suppress(Failure):
-                entry = data_dir.parse(self._path, line, Entry)
+                entry = parse(self._path, line, Entry)
             lines.append((line, entry))
         return lines
 
     def entries(self) -> list[Entry]:
-        return [entry for _, entry in self._lines() if entry]
+        return [_with_messages(entry, line) for line, entry in self._lines() if entry]
 
     def add(self, entry: Entry) -> int:
         """A batch that is concluded twice, after a crash, is entered once."""
@@ -71,19 +96,24 @@ class Journal:
         entries = [each for _, each in lines if each]
         if entries and entry.batch and entries[-1].batch == entry.batch:
             return entries[-1].number
-        entry.number, entry.time = max((each.number for each in entries), default=0) + 1, units.now()
-        write_synced(self._path, b"\n" * bool(lines[-1][0]) + msgspec.json.encode(entry) + b"\n", "ab")
+        entry.number = max((each.number for each in entries), default=0) + 1
+        entry.time = units.now()
+        unterminated, _ = lines[-1]
+        separator = b"\n" if unterminated else b""
+        write_synced(self._path, separator + _line_of(entry) + b"\n", "ab")
         return entry.number
 
     def scrub(self, session_ids: set[str]) -> None:
         """Take out the titles of deleted sessions, and any torn line that names one."""
-        before, after = self._lines(), []
+        before = self._lines()
+        after = []
         for line, entry in before:
             named: list[Subject | Skip] = [*entry.done, *entry.skipped] if entry else []
-            if titled := [each for each in named if each.id in session_ids and each.title]:
+            titled = [each for each in named if each.id in session_ids and each.title]
+            if entry and titled:
                 for each in titled:
                     each.title = ""
-                after.append(msgspec.json.encode(entry))
+                after.append(_line_of(_with_messages(entry, line)))
             elif entry or not any(session_id.encode() in line for session_id in session_ids):
                 after.append(line)
         if after != [line for line, _ in before]:

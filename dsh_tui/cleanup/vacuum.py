@@ -14,8 +14,8 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.summaries import last_active_of
 from dsh_tui.changes.drafts import Written, draft_path, write_log
 from dsh_tui.changes.guards import Guards
-from dsh_tui.changes.locks import MOVED, WRITTEN, Obstacle
-from dsh_tui.changes.plan import FileReplacement, Plan, PlanItem, Subject
+from dsh_tui.changes.locks import MOVED, WRITTEN
+from dsh_tui.changes.plan import FileReplacement, Obstacle, Plan, PlanItem, Subject
 from dsh_tui.dsh import reader, rewrite
 from dsh_tui.dsh.content_digest import Essence, RenumberedEssence
 from dsh_tui.dsh.cursor import Cursor
@@ -23,12 +23,13 @@ from dsh_tui.dsh.frames import is_compressed
 from dsh_tui.dsh.histories import contained_in
 from dsh_tui.dsh.home import SessionFiles, generation_of, stamp_of
 from dsh_tui.dsh.references import NotUnderstood
+from dsh_tui.errors import describe
 from dsh_tui.files import write_atomically
+from dsh_tui.messages import Message, Text, counted, msg
 from dsh_tui.projection import summary
-from dsh_tui.text import plural
 from dsh_tui.workers import Progress, map_in_processes
 
-NOTHING_TO_GAIN = "nothing to gain"
+NOTHING_TO_GAIN = msg("nothing to gain")
 _LEAST_GAIN = 0.02
 
 
@@ -47,12 +48,18 @@ class _Result(NamedTuple):
     renumbered: bool = False
     superseded: tuple[str, ...] = ()
     bytes_before: int = 0
-    refusal: str = ""
+    refusal: Text = ""
 
 
 def _job(session: Session, target: str | None, takes_older: bool) -> _Job:
     return _Job(
-        session.files, session.header.format, session.rows, session.summary, session.last_active, target, takes_older
+        files=session.files,
+        format=session.header.format,
+        rows=session.rows,
+        figures=session.summary,
+        last_active=session.last_active,
+        target=target,
+        takes_older=takes_older,
     )
 
 
@@ -63,7 +70,9 @@ def _comparable(figures: summary.Summary) -> summary.Summary:
 
 def _is_equal(job: _Job, target: str, original: Essence) -> bool:
     """Read the new log back. Raises if one of its references dangles."""
-    cursor, figures, essence = Cursor(), summary.Summary(), type(original)()
+    cursor = Cursor()
+    figures = summary.Summary()
+    essence = type(original)()
     for rows in reader.read_rows(target, cursor, summary.READS, essence.observe):
         figures.feed(rows)
     if cursor.faults or cursor.torn or cursor.header is None:
@@ -75,7 +84,8 @@ def _is_equal(job: _Job, target: str, original: Essence) -> bool:
 
 def _rewrite(job: _Job) -> tuple[Written, Essence]:
     """The new log, and the essence of the original. A log that is only measured needs none."""
-    log, compressed = job.files.log, is_compressed(job.files.log)
+    log = job.files.log
+    compressed = is_compressed(job.files.log)
     try:
         original = RenumberedEssence() if job.format == 0 else Essence()
         lines = rewrite.folded(log, job.format, original if job.target else rewrite.NOBODY)
@@ -100,16 +110,21 @@ def _prepare(job: _Job) -> _Result:
         renumbered = isinstance(original, RenumberedEssence)
         gains = written.rows < job.rows or written.bytes < job.files.stamp[1] * (1 - _LEAST_GAIN)
         if gains and job.target and not _is_equal(job, job.target, original):
-            return _Result(refusal="the smaller log could not be proved equal, so the original stays")
+            return _Result(refusal=msg("the smaller log could not be proved equal, so the original stays"))
         superseded = _superseded(job)
         before = job.files.stamp[1] + sum(map(os.path.getsize, superseded))
-        return _Result(written if gains else None, gains and renumbered, superseded, before)
+        return _Result(
+            written=written if gains else None,
+            renumbered=gains and renumbered,
+            superseded=superseded,
+            bytes_before=before,
+        )
     except FileNotFoundError:
         return _Result(refusal=MOVED)
     except NotUnderstood as error:
-        return _Result(refusal=f"not understood: {error}")
+        return _Result(refusal=msg("not understood: {cause}", cause=describe(error)))
     except ValueError, LookupError, TypeError, AttributeError, StopIteration:
-        return _Result(refusal="not understood: a row has a shape that we do not rewrite")
+        return _Result(refusal=msg("not understood: a row has a shape that we do not rewrite"))
 
 
 class _Settled:
@@ -131,13 +146,16 @@ def plan_vacuum(
     catalog: Catalog, guards: Guards, sessions: list[Session], named: bool, scratch: Path | None, progress: Progress
 ) -> Plan:
     """With no scratch directory, the new logs are only measured."""
-    plan, settled = Plan("vacuum", by_rule=not named), _Settled(catalog)
+    plan = Plan("vacuum", by_rule=not named)
+    settled = _Settled(catalog)
     chosen = []
     for session in {each.key: each for each in sessions}.values():
-        if reason := guards.against_vacuum(session):
-            plan.skip(session, reason, refused=named)
+        if obstacle := guards.against_vacuum(session):
+            plan.skipped.append(obstacle.skip(session, refused=named))
         elif session.header.format not in rewrite.FOLDABLE_FORMATS or session.header.format != session.files.generation:
-            plan.skip(session, f"format {session.header.format} is not one that we rewrite", refused=named)
+            plan.skip(
+                session, msg("format {format} is not one that we rewrite", format=session.header.format), refused=named
+            )
         elif session.files.stamp in settled.stamps and not session.files.superseded:
             plan.skip(session, NOTHING_TO_GAIN)
         else:
@@ -148,7 +166,9 @@ def plan_vacuum(
         _job(each, draft_path(scratch, index, each.files.log), takes_older=not needed_by.get(each.key))
         for index, each in enumerate(chosen)
     ]
-    remaining, done, total = zip(chosen, jobs, strict=True), 0, sum(each.files.stamp[1] for each in chosen)
+    remaining = zip(chosen, jobs, strict=True)
+    done = 0
+    total = sum(each.files.stamp[1] for each in chosen)
     with contextlib.closing(map_in_processes(_prepare, jobs, lambda job: 12 * job.files.stamp[1])) as results:
         for batch in results:
             for result, (session, job) in zip(batch, remaining, strict=False):
@@ -169,35 +189,50 @@ def plan_vacuum(
     return plan
 
 
-def _about_older_generations(plan: Plan, needed_by: list[str]) -> Iterator[str]:
-    if losing := sum(bool(item.rework and item.rework.aside) for item in plan.items):
-        yield (
-            f"This takes away the older generation of {plural(losing, 'session')}. A DSH that knows only that log "
-            "format, such as 0.1.1 for format 0, then no longer finds the session."
+def _about_older_generations(plan: Plan, needed_by: list[Text]) -> Iterator[Message]:
+    if losing := [item for item in plan.items if item.replacement and item.replacement.aside]:
+        yield counted(
+            "This takes away the older generation of {count:,} session. A DSH that knows only that log format, "
+            "such as 0.1.1 for format 0, then no longer finds the session.",
+            "This takes away the older generation of {count:,} sessions. A DSH that knows only that log format, "
+            "such as 0.1.1 for format 0, then no longer finds the session.",
+            len(losing),
         )
     if needed_by:
-        yield f"The older generation of {plural(len(needed_by), 'session')} stays, since {needed_by[0]} may need it."
+        yield counted(
+            "The older generation of {count:,} session stays, since {dsh} may need it.",
+            "The older generation of {count:,} sessions stays, since {dsh} may need it.",
+            len(needed_by),
+            dsh=needed_by[0],
+        )
 
 
 def drafted(item: PlanItem, scratch: Path) -> FileReplacement:
     """Write and prove the log that a plan has only measured."""
-    session, rework = item.sessions[0], item.rework
-    assert rework
-    if rework.result is None:
-        return rework
-    job = _job(session, draft_path(scratch, 0, session.files.log), takes_older=False)
+    session = item.sessions[0]
+    replacement = item.replacement
+    assert replacement
+    if replacement.result is None:
+        return replacement
+    job = _job(session, draft_path(scratch, index=0, name=session.files.log), takes_older=False)
     if refusal := _prepare(job).refusal:
         raise Obstacle(refusal)
-    return replace(rework, replacement=job.target)
+    return replace(replacement, new_log=job.target)
 
 
 def _item(session: Session, job: _Job, result: _Result) -> PlanItem:
-    files, written, before = session.files, result.written, result.bytes_before
+    files = session.files
+    written = result.written
+    before = result.bytes_before
     rows, size = (written.rows, written.bytes) if written else (job.rows, files.stamp[1])
     facts = {"rows_before": job.rows, "rows_after": rows, "bytes_before": before, "bytes_after": size}
-    rework = FileReplacement(files.directory, files.log, files.stamp, aside=list(result.superseded))
+    replacement = FileReplacement(
+        directory=files.directory, log=files.log, stamp=files.stamp, aside=list(result.superseded)
+    )
     if written:
-        rework.replacement, rework.result, rework.renumbered = job.target, written.digest, result.renumbered
+        replacement.new_log = job.target
+        replacement.result = written.digest
+        replacement.renumbered = result.renumbered
     older = {"older_generations": list(map(os.path.basename, result.superseded))} if result.superseded else {}
-    subject = Subject(session.id, session.title, before - size, "folded and framed anew", facts | older)
-    return PlanItem([subject], [session], rework=rework)
+    subject = Subject(session.id, session.title, before - size, msg("folded and framed anew"), facts | older)
+    return PlanItem([subject], [session], replacement=replacement)

@@ -1,7 +1,6 @@
 """From a log file's bytes to its lines, in bounded memory and past any damage."""
 
 import io
-import os
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -10,15 +9,13 @@ from typing import IO, NamedTuple
 import zstandard
 
 from dsh_tui.dsh.codec import ANY, Malformed, decode
+from dsh_tui.dsh.logs import Log, OpenLog, open_log
+from dsh_tui.dsh.logs import is_compressed as is_compressed
 from dsh_tui.dsh.problems import TORN, Code, Problem, note
+from dsh_tui.messages import msg
 
 MAGIC = b"\x28\xb5\x2f\xfd"
 MAX_ROW_BYTES = 64 << 20
-FAULTS: dict[Code, str] = {
-    "zeros": "only zeros follow the last frame",
-    "skippable": "a skippable frame is no frame to DSH",
-    "bad-frame": "a frame is damaged",
-}
 
 _READ_BYTES = 192 << 10
 _TEXT_BYTES = 3 << 20
@@ -44,6 +41,16 @@ class Frame(NamedTuple):
     fault: Code | None = None
 
 
+def note_fault(problems: list[Problem], frame: Frame) -> None:
+    match frame.fault:
+        case "zeros":
+            note(problems, "zeros", msg("only zeros follow the last frame, at byte {at:,}", at=frame.start))
+        case "skippable":
+            note(problems, "skippable", msg("a skippable frame is no frame to DSH, at byte {at:,}", at=frame.start))
+        case "bad-frame":
+            note(problems, "bad-frame", msg("a frame is damaged, at byte {at:,}", at=frame.start))
+
+
 @contextmanager
 def _decompressor() -> Iterator[zstandard.ZstdDecompressor]:
     """Borrowed, since making one costs more than reading a small log."""
@@ -56,11 +63,6 @@ def _decompressor() -> Iterator[zstandard.ZstdDecompressor]:
         yield decompressor
     finally:
         _spare_decompressors.append(decompressor)
-
-
-def is_compressed(path: str) -> bool:
-    """Also for a backup, whose name goes on after `.zstd`."""
-    return ".zstd" in os.path.basename(path)
 
 
 def _read(file: IO[bytes], start: int, size: int) -> bytes:
@@ -139,14 +141,16 @@ def frame_text(file: IO[bytes], frame: Frame) -> Iterator[bytes]:
 class LineReader:
     """Yields the lines from `offset` to the file's present end, a list at a time, each with its newline."""
 
-    def __init__(self, file: IO[bytes], compressed: bool, offset: int, problems: list[Problem]) -> None:
+    def __init__(self, log: OpenLog, problems: list[Problem], offset: int = 0) -> None:
         self.offset = offset  # where a later read carries on
         self.resumable = True  # false once lines were given out from beyond `offset`
         self.torn = False
         self.losses: list[Loss] = []
         self._lines = 0
-        self._file, self._compressed, self._problems = file, compressed, problems
-        self._size = os.fstat(file.fileno()).st_size
+        self._file = log.file
+        self._compressed = log.compressed
+        self._size = log.size
+        self._problems = problems
         self._partial: list[bytes] = []
         self._partial_bytes = 0
 
@@ -159,7 +163,7 @@ class LineReader:
         if not self._partial_bytes:
             return
         if self._compressed and not self.torn:
-            note(self._problems, "bad-row", "the last frame ends in the middle of a row")
+            note(self._problems, "bad-row", msg("the last frame ends in the middle of a row"))
         self.torn = self.torn or not self._compressed
         self.resumable = self.resumable and not self._compressed
         if (last := b"".join(self._partial)).rstrip().endswith(b"}") and _is_json(last):
@@ -182,9 +186,9 @@ class LineReader:
         middle = text[start:end]
         rows = _POSSIBLE_ROW.findall(middle) if (filled := len(middle.translate(None, b" \t\r\n"))) else []
         if filled == len(b"".join(rows).translate(None, b" \t\r\n")):
-            note(self._problems, "blank-row", "it holds thousands of blank lines")
+            note(self._problems, "blank-row", msg("it holds thousands of blank lines"))
         else:
-            note(self._problems, "bad-row", "it holds thousands of lines that are too short to be events")
+            note(self._problems, "bad-row", msg("it holds thousands of lines that are too short to be events"))
         return [lines[0], *rows, text[end:]]
 
     def _join(self, lines: list[bytes]) -> list[bytes]:
@@ -192,9 +196,8 @@ class LineReader:
         open_row = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
         if lines and self._partial_bytes:
             if self._partial_bytes + len(lines[0]) > MAX_ROW_BYTES:
-                note(
-                    self._problems, "long-row", f"a row is over the limit of {MAX_ROW_BYTES >> 20} MiB, and was skipped"
-                )
+                skipped = msg("a row is over the limit of {limit} MiB, and was skipped", limit=MAX_ROW_BYTES >> 20)
+                note(self._problems, "long-row", skipped)
                 del lines[0]
             else:
                 lines[0] = b"".join([*self._partial, lines[0]])
@@ -245,7 +248,7 @@ class LineReader:
 
     def _check_first_frame(self, lines: int) -> None:
         if lines > 1:
-            note(self._problems, "shared-frame", "the header shares its frame with events")
+            note(self._problems, "shared-frame", msg("the header shares its frame with events"))
 
     def _decode_frame(self, frame: Frame) -> Generator[list[bytes], None, int]:
         """One frame that is large, torn or damaged. Returns where to go on."""
@@ -265,7 +268,7 @@ class LineReader:
             self.torn = True
             return frame.end
         if frame.fault:
-            note(self._problems, frame.fault, f"{FAULTS[frame.fault]}, at byte {frame.start:,}")
+            note_fault(self._problems, frame)
             if frame.fault == "bad-frame":
                 self.losses.append(Loss(self._lines - count, certain=count > 0 or frame.end == self._size))
             self._partial, self._partial_bytes = [], 0
@@ -282,10 +285,10 @@ def _is_json(text: bytes) -> bool:
     return True
 
 
-def read_lines(path: str, problems: list[Problem] | None = None) -> Iterator[list[bytes]]:
+def read_lines(log: Log, problems: list[Problem] | None = None) -> Iterator[list[bytes]]:
     """A whole log, for callers that do not come back to it."""
-    with open(path, "rb", buffering=0) as file:
-        source = LineReader(file, is_compressed(path), 0, [] if problems is None else problems)
+    with open_log(log) as opened:
+        source = LineReader(opened, [] if problems is None else problems)
         yield from source
     if source.torn and problems is not None:
         problems.append(TORN)
