@@ -53,7 +53,13 @@ class LocalHost:
         return reading.Readings()
 
     def watch(self, order: Watch) -> Generator[Update]:
-        watcher = Watcher(self._bench, replace(order, cleaning=Cleaning.NEVER) if self.read_only else order)
+        yield from self.follow(self.watcher(order))
+
+    def watcher(self, order: Watch) -> Watcher:
+        """With `follow`, a `watch` that another thread can stop while it waits for news."""
+        return Watcher(self._bench, replace(order, cleaning=Cleaning.NEVER) if self.read_only else order)
+
+    def follow(self, watcher: Watcher) -> Generator[Update]:
         self._watchers.append(watcher)
         try:
             with _as_failure():

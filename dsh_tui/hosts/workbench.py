@@ -31,10 +31,15 @@ class Workbench:
         self._cache_directory = cache_directory
         self._latest: Inventory | None = None
         self._numbering = threading.Lock()
+        self._catalog: Catalog | None = None
+        self._opening = threading.Lock()
 
-    @cached_property
+    @property
     def catalog(self) -> Catalog:
-        return Catalog(self.home, self._cache_directory)
+        """A `cached_property` could give two threads a catalog each, and only one of them would be followed."""
+        with self._opening:
+            self._catalog = self._catalog or Catalog(self.home, self._cache_directory)
+            return self._catalog
 
     @cached_property
     def executor(self) -> Executor:
