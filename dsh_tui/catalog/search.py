@@ -9,15 +9,19 @@ from typing import NamedTuple
 
 from dsh_tui.catalog.session import Session
 from dsh_tui.dsh.home import Skipped
+from dsh_tui.dsh.logs import Log
 from dsh_tui.dsh.problems import Problem, note_malformed
 from dsh_tui.dsh.reader import sift_rows
 from dsh_tui.dsh.rows import Row
 from dsh_tui.errors import BadUsage, describe
+from dsh_tui.messages import msg
 from dsh_tui.projection import transcript
 from dsh_tui.projection.calls import arguments_of
 from dsh_tui.workers import POOL_FROM_BYTES, Progress, map_in_processes, no_progress
 
-_BEFORE, _AFTER, _LONGEST_MATCH = 40, 120, 200
+_SHOWN_BEFORE = 40
+_SHOWN_AFTER = 120
+_LONGEST_MATCH = 200
 _LONGEST_QUERY = 2000
 _MOST_HIGHLIGHTED = 500
 _POSIX_CLASS = re.compile(r"(?<!\\)\[:\^?[a-z]{4,6}:\]")
@@ -33,15 +37,17 @@ class Query(NamedTuple):
 
     def pattern(self) -> re.Pattern[str]:
         if not self.text.strip() or len(self.text) > _LONGEST_QUERY:
-            raise BadUsage(f"give between 1 and {_LONGEST_QUERY:,} characters to search for")
+            raise BadUsage(msg("give between 1 and {most:,} characters to search for", most=_LONGEST_QUERY))
         if self.regex and (named := _POSIX_CLASS.search(self.text)):
-            raise BadUsage(f"Python's regular expressions have no {named[0]}; use a range such as a-z, or \\w")
+            raise BadUsage(
+                msg("Python's regular expressions have no {name}; use a range such as a-z, or \\w", name=named[0])
+            )
         try:
             flags = re.MULTILINE | (0 if self.match_case else re.IGNORECASE)
             with warnings.catch_warnings(action="ignore", category=FutureWarning):  # on what `[[` may mean one day
                 return re.compile(self.text if self.regex else re.escape(self.text), flags)
         except (re.error, OverflowError, RecursionError) as error:
-            raise BadUsage(f"not a regular expression: {error}") from None
+            raise BadUsage(msg("not a regular expression: {cause}", cause=str(error))) from None
 
     def probe(self) -> bytes:
         """The longest part that any JSON writer spells one way, so that most rows are ruled out unparsed."""
@@ -81,8 +87,8 @@ class Found(NamedTuple):
 def _searchable(entry: transcript.Entry, row: Row) -> str:
     """A call's arguments are JSON, with escapes that nobody would type."""
     if entry.role != "call":
-        return entry.text
-    return "\n".join([entry.name, *_leaves(arguments_of(row.event()) or entry.text)])
+        return str(entry.text)
+    return "\n".join([str(entry.name), *_leaves(arguments_of(row.event()) or entry.text)])
 
 
 def _leaves(value: object) -> Iterator[str]:
@@ -97,7 +103,14 @@ def _leaves(value: object) -> Iterator[str]:
                 yield str(value)
 
 
-def _matches_in(query: Query, log: str, problems: list[Problem]) -> list[Match]:
+def _excerpt(entry: transcript.Entry, text: str, found: re.Match[str]) -> Match:
+    start = found.start()
+    end = min(found.end(), start + _LONGEST_MATCH)
+    before = text[max(0, start - _SHOWN_BEFORE) : start]
+    return Match(entry.seq, entry.time, entry.role, before, text[start:end], after=text[end : end + _SHOWN_AFTER])
+
+
+def _matches_in(query: Query, log: Log, problems: list[Problem]) -> list[Match]:
     pattern = query.pattern()
     kinds = transcript.READS if query.everything else transcript.SPOKEN | (transcript.TOOLS if query.tools else set())
     matches: dict[Match, None] = {}  # a damaged log can hold a row twice
@@ -105,16 +118,14 @@ def _matches_in(query: Query, log: str, problems: list[Problem]) -> list[Match]:
         if row.content() is None:
             note_malformed(problems, row.seq)
         for entry in transcript.entries_of(row):
-            if (query.everything or entry.role in _ROLES) and (
-                found := pattern.search(text := _searchable(entry, row))
-            ):
-                start, end = found.start(), min(found.end(), found.start() + _LONGEST_MATCH)
-                around = text[max(0, start - _BEFORE) : start], text[start:end], text[end : end + _AFTER]
-                matches[Match(entry.seq, entry.time, entry.role, *around)] = None
+            if query.everything or entry.role in _ROLES:
+                text = _searchable(entry, row)
+                if found := pattern.search(text):
+                    matches[_excerpt(entry, text, found)] = None
     return list(reversed(matches))
 
 
-def _search_log(query: Query, job: tuple[str, int]) -> tuple[list[Match], list[Problem]]:
+def _search_log(query: Query, job: tuple[Log, int]) -> tuple[list[Match], list[Problem]]:
     problems: list[Problem] = []
     try:
         return _matches_in(query, job[0], problems), problems
@@ -128,7 +139,8 @@ def search(sessions: Iterable[Session], query: Query, progress: Progress = no_pr
     ordered = sorted(sessions, key=lambda session: -session.last_active)
     jobs = [(session.log, session.stamp[1]) for session in ordered]
     # A regular expression can run for ever, and only another process can be stopped in the middle of one.
-    least, done = POOL_FROM_BYTES if query.regex else 0, 0
+    least = POOL_FROM_BYTES if query.regex else 0
+    done = 0
     with closing(map_in_processes(partial(_search_log, query), jobs, lambda job: max(least, job[1]))) as results:
         for batch in results:
             progress(done, len(jobs))

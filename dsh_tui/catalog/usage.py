@@ -13,6 +13,7 @@ from dsh_tui.catalog.prices import Cost, PriceBook
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.dsh.home import Skipped
 from dsh_tui.errors import BadUsage
+from dsh_tui.messages import msg
 from dsh_tui.projection.spending import Bucket, Tokens
 
 CALENDAR = ("day", "week", "month")
@@ -56,8 +57,10 @@ def parse_day(text: str, today: date, last: bool = False) -> date:
     """A month means its first day, or with `last` its last. `7d` is the first of the last seven days."""
     typed = text.strip().lower().replace("/", "-").replace(".", "-")
     try:
-        if typed in ("today", "yesterday"):
-            return today - timedelta(typed == "yesterday")
+        if typed == "today":
+            return today
+        if typed == "yesterday":
+            return today - timedelta(days=1)
         if not typed[:4].isdigit() or not typed[-1].isdigit():
             days, rest = divmod(units.parse_duration(text), units.DAY)
             if rest or not days:  # usage goes by the day, and "6m" was hardly meant as minutes
@@ -74,13 +77,22 @@ def parse_day(text: str, today: date, last: bool = False) -> date:
             return day
     except ValueError, OverflowError:
         pass
-    raise BadUsage(f'"{text}" is not a day: use 2027-01-31, 2027-01, today, yesterday, or a span such as 7d or 6mo')
+    raise BadUsage(
+        msg('"{text}" is not a day: use 2027-01-31, 2027-01, today, yesterday, or a span such as 7d or 6mo', text=text)
+    )
 
 
 def parse_period(since: str | None, until: str | None, today: date) -> Period:
-    period = Period(parse_day(since, today) if since else None, parse_day(until, today, last=True) if until else None)
+    period = Period(
+        since=parse_day(since, today) if since else None,
+        until=parse_day(until, today, last=True) if until else None,
+    )
     if period.since and period.until and period.since > period.until:
-        raise BadUsage(f"the period ends ({period.until}) before it begins ({period.since})")
+        raise BadUsage(
+            msg(
+                "the period ends ({until}) before it begins ({since})", until=str(period.until), since=str(period.since)
+            )
+        )
     return period
 
 
@@ -103,7 +115,8 @@ def _spenders(snapshot: Snapshot) -> Iterable[_Spender]:
         total = sum(tokens.total for _, tokens in spent.spending)
         best[spent.id, spent.created] = total, _Spender(spent.id, spent.cwd, spent.spending)
     for session in snapshot.all:
-        key, total = (session.id, session.header.created), session.tokens.total
+        key = session.id, session.header.created
+        total = session.tokens.total
         if key not in best or total >= best[key][0]:
             best[key] = total, _Spender(session.id, session.header.cwd, session.summary.spending.own.items())
     return [spender for _, spender in best.values()]
@@ -142,5 +155,5 @@ def usage(snapshot: Snapshot, prices: PriceBook, by: str, period: Period, today:
     rows = sorted(groups.values(), key=lambda group: (0 if by in CALENDAR else -group.tokens.total, group.key))
     skipped = snapshot.left_out(snapshot.all)
     if snapshot.spent is None:
-        skipped.append(Skipped(str(DataDir(snapshot.home).spent), "the tokens of deleted sessions cannot be read"))
+        skipped.append(Skipped(str(DataDir(snapshot.home).spent), msg("the tokens of deleted sessions cannot be read")))
     return Usage(by, period, rows, total, previous if earlier else None, skipped)

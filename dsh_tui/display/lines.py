@@ -11,6 +11,7 @@ from dsh_tui.display.language import tr
 from dsh_tui.messages import Text
 from dsh_tui.text import cells as cells
 from dsh_tui.text import clean, one_line
+from dsh_tui.text import padded as padded
 
 type Span = tuple[str, str]
 """Text, and its style as roles: muted, accent, bold, or a health tier's colour (good, fair, poor, bad)."""
@@ -27,11 +28,6 @@ def widest(texts: Iterable[Text]) -> int:
     return max((cells(tr(text)) for text in texts), default=0)
 
 
-def padded(text: str, width: int) -> str:
-    """At least `width` cells."""
-    return text + " " * (width - cells(text))
-
-
 def width_of(line: Line) -> int:
     return cells("".join([text for text, _ in line]))
 
@@ -46,7 +42,6 @@ def safe(line: Line) -> Line:
 
 def fit(line: Line, width: int, *, right: bool = False) -> Line:
     """Exactly `width` cells: padded, or cut with an ellipsis."""
-    line = [(str(text), role) for text, role in line]
     whole = "".join([text for text, _ in line])
     if not whole.isprintable():
         line = safe(line)

@@ -9,9 +9,11 @@ from msgspec import Struct
 
 from dsh_tui.dsh import codec, stream_merging, streams, vocabulary
 from dsh_tui.dsh.codec import Json
-from dsh_tui.dsh.frames import MAX_ROW_BYTES, LineReader, is_compressed
+from dsh_tui.dsh.frames import MAX_ROW_BYTES, LineReader
+from dsh_tui.dsh.logs import open_log
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.references import CHUNKS, Fields, NotUnderstood, cited, translate_references
+from dsh_tui.messages import msg, remedy
 
 FOLDABLE_FORMATS = (0, 3, 4)
 ANSWER = b'{"type":"assistant/message"'
@@ -49,13 +51,13 @@ NOBODY = Witness()
 def unchanged(path: str, witness: Witness = NOBODY) -> Iterator[bytes]:
     """Raises at the end if any bytes were passed over: a file can rot with no change that a scan would notice."""
     problems: list[Problem] = []
-    with open(path, "rb", buffering=0) as file:
-        source = LineReader(file, is_compressed(path), 0, problems)
+    with open_log(path) as opened:
+        source = LineReader(opened, problems)
         for lines in source:
             witness.observe(lines)
             yield from lines
     if problems or source.torn:
-        raise NotUnderstood("its log is damaged; see `dsh-tui doctor`")
+        raise NotUnderstood(msg("its log is damaged; {remedy}", remedy=remedy("doctor", "dsh-tui doctor")))
 
 
 def folded(path: str, format_number: int, witness: Witness = NOBODY) -> Iterator[bytes]:
@@ -84,13 +86,13 @@ def parse(line: bytes) -> Parsed:
     if not (b'-chunks"' in head or b'"assistant/chunk"' in head):
         row: Fields = codec.fields(line)
         if (kind := codec.load(row["type"])) not in CHUNKS:
-            return Parsed(kind, int(bytes(row["seq"])), 1, row)
+            return Parsed(kind, int(bytes(row["seq"])), members=1, row=row)
     row = codec.load(line)
     if row["type"] in streams.RUNS:
         return Parsed(row["type"], row["seq0"], len(row["data"]["dt"]) + 1, row)
     if row["type"] not in CHUNKS:
         raise UnknownEvents(row["type"])
-    return Parsed(row["type"], row["seq"], 1, row)
+    return Parsed(row["type"], row["seq"], members=1, row=row)
 
 
 def seqs_of(chunks: list[Parsed]) -> list[int]:
@@ -104,7 +106,8 @@ def _renumbered(path: str, witness: Witness) -> Iterator[bytes]:
     header = codec.load(header_line)
     cut = header.get("seedLength") or 0
     if cut:  # the header comes first, but its new count is known only after the inherited part
-        rehearsal, rows = _Renumbering(cut), unchanged(path)
+        rehearsal = _Renumbering(cut)
+        rows = unchanged(path)
         next(rows)
         for _ in rehearsal.run(rows, NOBODY):
             if rehearsal.survivors[-1] >= cut:
@@ -137,13 +140,14 @@ class _Renumbering:
                 yield from map(self._emit, held)
             else:
                 yield self._emit(parsed)
-            held, held_bytes = [], 0
+            held = []
+            held_bytes = 0
         yield from map(self._emit, held)
 
     def _new_seq(self, old: int) -> int:
         new = bisect_left(self.survivors, old)
         if new == len(self.survivors) or self.survivors[new] != old:
-            raise NotUnderstood(f"an event refers to seq {old}, which is a stream fragment or comes later")
+            raise NotUnderstood(msg("an event refers to seq {seq}, which is a stream fragment or comes later", seq=old))
         return new
 
     def _emit(self, parsed: Parsed, sources: list[int] | None = None) -> bytes:
@@ -178,5 +182,5 @@ class _Renumbering:
                 data = {"turn": each.row["data"]["turn"], "step": each.row["data"]["step"], "chunk": chunk}
                 sources.append(len(self.survivors))
                 row = {"type": "assistant/chunk", "seq": 0, "time": time, "data": data}
-                yield self._emit(Parsed("assistant/chunk", each.seq, 1, row))
+                yield self._emit(Parsed("assistant/chunk", each.seq, members=1, row=row))
         yield self._emit(message, sources if fates else None)

@@ -1,18 +1,20 @@
 """Check every row of a log as strictly as DSH does, and work out which rows would make a log that it loads."""
 
-import os
 from array import array
 from collections.abc import Iterable, Iterator
 
 from dsh_tui.dsh import codec, frames, streams
 from dsh_tui.dsh.codec import Json
-from dsh_tui.dsh.problems import Problem, note
+from dsh_tui.dsh.logs import open_log
+from dsh_tui.dsh.problems import Problem, note, note_bad_line, note_gap
 from dsh_tui.dsh.references import CHUNKS
 from dsh_tui.dsh.rows import parse_header
+from dsh_tui.messages import msg
 
 _OTHER, _CHUNK, _TURN_START, _TURN_END, _RELOAD, _LINEAGE, _BLANK, _BAD = range(8)
 _CLASSES = {"turn/start": _TURN_START, "turn/end": _TURN_END, "subagent/descriptor": _LINEAGE}
 _CLASSES |= dict.fromkeys(CHUNKS, _CHUNK)
+_NO_EVENT = (_BAD, -1, 0)
 
 
 class Survey:
@@ -22,51 +24,63 @@ class Survey:
         self.path = path
         self.problems: list[Problem] = []
         self.header: Json | None = None
-        self.first_time = self.last_turn = 0
-        self._seqs, self._ends, self._digests, self._classes = array("q"), array("q"), array("q"), bytearray()
-        with open(path, "rb", buffering=0) as file:
-            source = frames.LineReader(file, frames.is_compressed(path), 0, self.problems)
+        self.first_time = 0
+        self.last_turn = 0
+        self._seqs = array("q")
+        self._ends = array("q")  # the seq that should follow each line
+        self._digests = array("q")
+        self._classes = bytearray()
+        with open_log(path) as opened:
+            source = frames.LineReader(opened, self.problems)
             for lines in source:
                 for line in lines:
                     self._take(line)
-            self.torn, self._losses = source.torn, source.losses
-            size, position = os.fstat(file.fileno()).st_size, 0
-            while frames.is_compressed(path) and position < size:  # the decompressor passes over these in silence
-                frame = frames.frame_at(file, position, size)
+            self.torn = source.torn
+            self._losses = source.losses
+            position = 0
+            while opened.compressed and position < opened.size:  # the decompressor passes over these in silence
+                frame = frames.frame_at(opened.file, position, opened.size)
                 if frame.fault == "skippable":
-                    note(self.problems, "skippable", f"{frames.FAULTS['skippable']}, at byte {position:,}")
+                    frames.note_fault(self.problems, frame)
                 position = frame.end
         self.events = range(1 if self.header else 0, len(self._classes))
         self.sound = self._without_noise()
 
     def _take(self, line: bytes) -> None:
-        number, seq, members, kind = len(self._classes), -1, 0, _BAD
+        number = len(self._classes)
+        kind, seq, members = _NO_EVENT
         try:
             if number == 0 and parse_header(line):
                 self.header = codec.load(line)
             elif line.strip():
-                row = codec.fields(line)
-                name = codec.load(row["type"])
-                packed = name in streams.RUNS
-                seq, time = (int(codec.load(row[key + "0" * packed])) for key in ("seq", "time"))
-                members = len(codec.load(row["data"])["dt"]) + 1 if packed else 1
-                kind, self.first_time = _CLASSES.get(name, _OTHER), self.first_time or time
-                if kind == _TURN_START:
-                    self.last_turn = max(self.last_turn, int(codec.load(row["data"])["turn"]))
-                elif name == "session/end-seed":
-                    kind = _LINEAGE if codec.load(row["data"]).get("inherited") else _RELOAD
-                if not 0 <= seq < 1 << 53:
-                    raise ValueError
+                kind, seq, members = self._read_event(line)
             else:
                 kind = _BLANK
-                note(self.problems, "blank-row", f"line {number + 1:,} is blank")
+                note(self.problems, "blank-row", msg("line {line:,} is blank", line=number + 1))
         except ValueError, LookupError, TypeError, AttributeError, OverflowError:
-            seq, members, kind = -1, 0, _BAD
-            note(self.problems, "bad-row", f"line {number + 1:,} is not an event")
+            note_bad_line(self.problems, number)
         self._seqs.append(seq)
         self._ends.append(seq + members)
         self._digests.append(hash(line))
         self._classes.append(kind)
+
+    def _read_event(self, line: bytes) -> tuple[int, int, int]:
+        """Its class, its seq, and how many events it stands for."""
+        row = codec.fields(line)
+        name = codec.load(row["type"])
+        packed = name in streams.RUNS
+        seq = int(codec.load(row["seq0" if packed else "seq"]))
+        time = int(codec.load(row["time0" if packed else "time"]))
+        members = len(codec.load(row["data"])["dt"]) + 1 if packed else 1
+        kind = _CLASSES.get(name, _OTHER)
+        self.first_time = self.first_time or time
+        if kind == _TURN_START:
+            self.last_turn = max(self.last_turn, int(codec.load(row["data"])["turn"]))
+        elif name == "session/end-seed":
+            kind = _LINEAGE if codec.load(row["data"]).get("inherited") else _RELOAD
+        if not 0 <= seq < 1 << 53:
+            raise ValueError
+        return kind, seq, members
 
     def _without_noise(self) -> list[int]:
         """All events but exact copies and stale reload markers, neither of which says anything."""
@@ -74,21 +88,24 @@ class Survey:
         expected = 0
         seen: dict[int, int] | None = None
         for number in self.events:
-            seq, kind = self._seqs[number], self._classes[number]
+            seq = self._seqs[number]
+            kind = self._classes[number]
             if kind == _BLANK:
                 continue
             if kind != _BAD:
                 if seq < expected:
                     seen = seen or {digest: at for at, digest in reversed(list(enumerate(self._digests)))}
                     if seen[self._digests[number]] < number:
-                        note(self.problems, "repeated", f"rows are repeated exactly from seq {seq:,}")
+                        note(self.problems, "repeated", msg("rows are repeated exactly from seq {seq:,}", seq=seq))
                         continue
                     if kind == _RELOAD and self._is_stale(number, kept[-1]):
-                        note(self.problems, "repeated", f"a second DSH left a stale reload marker at seq {seq:,}")
+                        stale = msg("a second DSH left a stale reload marker at seq {seq:,}", seq=seq)
+                        note(self.problems, "repeated", stale)
                         continue
-                    note(self.problems, "seq-back", f"seq falls back from {expected - 1:,} to {seq:,}: two histories")
+                    fall = msg("seq falls back from {last:,} to {seq:,}: two histories", last=expected - 1, seq=seq)
+                    note(self.problems, "seq-back", fall)
                 elif seq > expected:
-                    note(self.problems, "seq-gap", f"events are missing: seq jumps from {expected - 1:,} to {seq:,}")
+                    note_gap(self.problems, last=expected - 1, seq=seq)
                 expected = self._ends[number]
             kept.append(number)
         return kept
@@ -124,7 +141,8 @@ class Survey:
         return _LINEAGE in self._classes or (has_chunks and _RELOAD in self._classes)
 
     def _run(self, numbers: Iterable[int], expected: int) -> list[int]:
-        doubt, run = self._doubt(), []
+        doubt = self._doubt()
+        run = []
         for number in numbers:
             if self._seqs[number] != expected or (doubt is not None and number >= doubt):
                 break
@@ -170,7 +188,8 @@ class Survey:
         starts = sum(self._classes[number] == _TURN_START for number in dropped)
         starts = max(starts, self.last_turn - bounds.count(_TURN_START))
         ends_early = kept[-1:] != self.sound[-1:] or self._doubt() is not None
-        return starts + (ends_early and bounds[-1:] == [_TURN_START])
+        ends_in_a_turn = bounds[-1:] == [_TURN_START]
+        return starts + 1 if ends_early and ends_in_a_turn else starts
 
     def lines(self, numbers: Iterable[int]) -> Iterator[bytes]:
         wanted = set(numbers)

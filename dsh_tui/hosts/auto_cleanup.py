@@ -11,7 +11,7 @@ from dsh_tui.changes import locks
 from dsh_tui.changes.dsh_records import EditsFailed
 from dsh_tui.changes.executor import Executor
 from dsh_tui.changes.journal import Entry
-from dsh_tui.changes.plan import Plan, Skip
+from dsh_tui.changes.plan import Plan, Skip, SkipCode
 from dsh_tui.cleanup import rules
 from dsh_tui.errors import Cancelled, Failure, describe
 from dsh_tui.files import make_directory
@@ -222,7 +222,7 @@ class Caretaker:
 
     def _tell_of_other_disks(self, skipped: list[Skip]) -> None:
         """Unlike the other obstacles, this one never passes by itself."""
-        stranded = [skip for skip in skipped if str(skip.reason).endswith(str(locks.OTHER_DISK))]
+        stranded = [skip for skip in skipped if skip.code is SkipCode.OTHER_DISK]
         if self._is_news("other disk", {skip.id for skip in stranded}):
             message = counted(
                 "{count:,} session cannot be cleaned up: {reason}",
