@@ -91,14 +91,14 @@ class Connection:
         self._calls_lock = threading.Lock()
         self._is_settled = threading.Event()  # by a greeting, or by the end
         self._was_greeted = False
-        self._is_closed = False
+        self.is_closed = False
         self._last_snapshot: Snapshot | None = None
         self._reader = threading.Thread(target=self._read, name="frames in", daemon=True)
         self._reader.start()
 
     @property
     def is_lost(self) -> bool:
-        return self._fault is not None and not self._is_closed
+        return self._fault is not None and not self.is_closed
 
     def await_greeting(self, seconds: float) -> None:
         """Nothing may be sent before, as the peer could be a shell. If it is a stranger, the first call says so."""
@@ -117,7 +117,7 @@ class Connection:
         return call
 
     def close(self, patience: float) -> None:
-        self._is_closed = True
+        self.is_closed = True
         self._peer.end(patience)
         self._reader.join(_LAST_REPLIES_SECONDS)
         self._end_calls(Cancelled())
@@ -136,7 +136,7 @@ class Connection:
             cause = failure.message
         finally:
             self._peer.outbox.close()
-            self._end_calls(Cancelled() if self._is_closed else self._failure(cause))
+            self._end_calls(Cancelled() if self.is_closed else self._failure(cause))
             self._is_settled.set()
 
     def _deliver(self, reply: wire.Reply) -> None:

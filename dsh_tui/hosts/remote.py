@@ -35,9 +35,13 @@ class RemoteHost:
 
     def watch(self, order: Watch) -> Generator[Update]:
         updates = self._connection.start(lambda call: wire.Follow(call, order)).results(Update, unobserved)
-        with contextlib.closing(updates), contextlib.suppress(Cancelled):  # which is how closing the host ends it
-            for update in updates:
-                yield SessionsChanged(update) if isinstance(update, Inventory) else update
+        try:
+            with contextlib.closing(updates):
+                for update in updates:
+                    yield SessionsChanged(update) if isinstance(update, Inventory) else update
+        except Cancelled:
+            if not self._connection.is_closed:
+                raise Failure(msg("the host was stopped at its own end")) from None
 
     def query[Result](self, query: Query[Result], observer: Observer = unobserved) -> Generator[Result]:
         asking = self._connection.start(lambda call: wire.Ask(call, encode(query)))

@@ -85,10 +85,10 @@ class _RunningCall:
     def on_cancel(self, interrupt: Callable[[], None]) -> None:
         """For work that waits without telling its observer."""
         self._interrupt = interrupt
-        self._stop_if_cancelled()
+        self.stop_if_cancelled()
 
     def observe(self, activity: Activity) -> None:
-        self._stop_if_cancelled()
+        self.stop_if_cancelled()
         is_new_step = self._told is None or self._told.doing != activity.doing
         if is_new_step or time.monotonic() - self._told_at >= _PROGRESS_EVERY:
             self._told = activity
@@ -97,9 +97,9 @@ class _RunningCall:
 
     def wait_for_room(self) -> None:
         self.room.acquire()
-        self._stop_if_cancelled()
+        self.stop_if_cancelled()
 
-    def _stop_if_cancelled(self) -> None:
+    def stop_if_cancelled(self) -> None:
         if self._is_cancelled:
             raise Cancelled
 
@@ -156,6 +156,7 @@ class _Server:
                 watcher = host.watcher(frame.order)
                 call.on_cancel(watcher.stop)
                 self._stream(call, host.follow(watcher))
+                call.stop_if_cancelled()  # a watcher that is stopped just ends
             case wire.Ask():
                 self._stream(call, host.query(_query_in(frame), call.observe))
             case wire.Prepare():

@@ -29,7 +29,7 @@ GREETING = GREETING_START + __version__.encode() + b"\n"
 LARGEST_FRAME = 256 << 20
 """In bytes. A first snapshot takes one or two thousand for each session."""
 
-WINDOW = 16
+WINDOW = 32
 """How many results of one call a host may be ahead, so that a slow reader need not hold all of an export."""
 
 _LENGTH_BYTES = 4

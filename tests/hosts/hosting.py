@@ -6,17 +6,10 @@ import time
 
 from dsh_tui.api import ListSessions, Selection, ask
 
-LAUNCHER = """import sys
-from pathlib import Path
-from dsh_tui.hosts.local import LocalHost
-from dsh_tui.hosts.server import serve_stdio
-from dsh_tui.settings import SettingsFile
-serve_stdio(lambda hello: LocalHost(sys.argv[1], SettingsFile(Path(sys.argv[2])), hello.trigger, read_only=hello.read_only or "--read-only" in sys.argv))
-"""
-
 
 def serve_command(home, *options):
-    return [sys.executable, "-c", LAUNCHER, str(home.root), str(home.config), *options]
+    places = ["--home", str(home.root), "--config", str(home.config)]
+    return [sys.executable, "-m", "dsh_tui", "serve", "--stdio", *places, *options]
 
 
 def named(*ids):

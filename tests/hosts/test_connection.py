@@ -14,7 +14,7 @@ from dsh_tui.api import Trigger, ask
 from dsh_tui.changes import locks
 from dsh_tui.errors import BadUsage, Failure, Refused
 from dsh_tui.hosts import wire
-from dsh_tui.hosts.encoding import decode
+from dsh_tui.hosts.encoding import decode, encode
 from dsh_tui.hosts.remote import RemoteHost
 from dsh_tui.units import DAY, now
 
@@ -98,6 +98,21 @@ def test_a_host_that_dies_fails_every_call_with_the_cause(home, open_remote):
     host.discard(proposal.id)
 
 
+def test_a_host_that_is_told_to_stop_tidies_up_and_says_so(home, open_remote):
+    vacuumable(home)
+    before = contents(home)
+    host = open_remote()
+    host.prepare(api.Vacuum(named("wordy")))
+    updates = host.watch(api.Watch(cleaning=api.Cleaning.NEVER))
+    next(updates)
+    server = server_of(home)
+    server.terminate()
+    with pytest.raises(Failure, match="stopped at its own end"):
+        list(updates)
+    eventually(lambda: has_exited(server))
+    assert (held_locks(home), contents(home)) == ([], before)
+
+
 @pytest.mark.parametrize(
     ("command", "says"),
     [
@@ -128,6 +143,15 @@ def test_a_host_that_is_served_read_only_stays_so(home, closing):
     assert host.read_only
     with pytest.raises(Refused):
         host.prepare(api.Purge())
+
+
+def test_serve_is_not_for_a_person(home):
+    assert home.run("serve")[0] == BadUsage.status
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "rb"), open(terminal, "rb") as stdin:
+        done = subprocess.run(serve_command(home), stdin=stdin, capture_output=True, timeout=20)
+    assert (done.returncode, done.stdout) == (BadUsage.status, b"")
+    assert b"not to a terminal" in done.stderr
 
 
 def test_an_unknown_question_fails_alone(open_remote):
@@ -166,6 +190,11 @@ def test_stray_output_and_a_bug_leave_the_connection_whole(home, closing):
     assert ask(host, api.WeighBackups()) == 0
 
 
+def in_the_slower_form(value, kind):
+    decoded, _ = decode(encode((value, "\ud83d")), tuple[kind, str])
+    return decoded
+
+
 def test_every_answer_equals_the_local_one(home, open_local, open_remote, tmp_path):
     """Field by field, so that nothing is lost or changes its type on the way."""
     wordy = vacuumable(home)
@@ -191,7 +220,9 @@ def test_every_answer_equals_the_local_one(home, open_local, open_remote, tmp_pa
         api.Diagnose(),
         api.PlanCleanup(now=now(), with_records=True),
     ):
-        assert list(remote.query(query))[-1] == list(local.query(query))[-1], query
+        *_, expected = local.query(query)
+        *_, actual = remote.query(query)
+        assert actual == expected == in_the_slower_form(expected, wire.result_type(type(query))), query
     for request in (
         api.Pin(named("old")),
         api.Archive(named("old", "unknown")),
@@ -205,4 +236,6 @@ def test_every_answer_equals_the_local_one(home, open_local, open_remote, tmp_pa
         api.SetSetting("cleanup.main_idle", "1d"),
         api.WriteHandoff(old),
     ):
-        assert remote.prepare(request, dry_run=True) == local.prepare(request, dry_run=True), request
+        expected = local.prepare(request, dry_run=True)
+        assert remote.prepare(request, dry_run=True) == expected == in_the_slower_form(expected, api.Proposal), request
+        assert in_the_slower_form(request, api.Request) == request

@@ -120,6 +120,15 @@ def test_text_and_paths_that_are_not_unicode_do_no_harm(home, host):
         ask(host, api.Diagnose(names=["caf\udce9"]))
 
 
+def test_a_loose_log_is_read_and_not_changed(home, open_host, tmp_path):
+    home.root = shutil.copy(home.session("s").path, tmp_path / "loose.jsonl.zstd")
+    host = open_host()
+    (session,) = snapshot_of(host).all
+    assert "Prompt 1" in ask(host, api.DraftHandoff(session.key)).text
+    with pytest.raises(Refused):
+        carry_out(host, api.Delete(named("s")))
+
+
 def test_pin_archive_restore_and_undo(home, host):
     home.session("a")
     home.session("b")

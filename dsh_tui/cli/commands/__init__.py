@@ -14,6 +14,7 @@ from dsh_tui.cli.commands import (
     prune,
     restore,
     search,
+    serve,
     show,
     status,
     undo,
@@ -43,7 +44,7 @@ _IN_THE_ORDER_OF_THE_HELP = (
     log.COMMAND,
     config.COMMAND,
     watch.COMMAND,
-    # serve.COMMAND goes here
+    serve.COMMAND,
     completion.COMMAND,
 )
 COMMANDS = {command.name: command for command in _IN_THE_ORDER_OF_THE_HELP}
