@@ -2,7 +2,7 @@
 
 import sys
 
-from dsh_tui.cli.command import Command, Synopsis, flag
+from dsh_tui.cli.command import Synopsis, flag
 from dsh_tui.display.language import say
 from dsh_tui.errors import BadUsage
 lazy from dsh_tui.cli.context import Context
@@ -30,6 +30,3 @@ def run(context: Context) -> None:
             arguments.home, context.settings, hello.trigger, read_only=arguments.read_only or hello.read_only
         )
     )
-
-
-COMMAND = Command("serve", synopsis, run)
