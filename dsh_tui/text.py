@@ -14,7 +14,7 @@ _PLAIN_BYTES = bytes(range(0x7F))
 
 def clean(text: str) -> str:
     """Keep line breaks, and nothing else that a terminal would act on."""
-    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n").replace("\t", "    "))
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n").replace("\t", "    "))
 
 
 def clean_keeping_tabs(text: str) -> str:
@@ -30,7 +30,6 @@ def inert_json(text: bytes) -> bytes:
 
 
 def one_line(text: str) -> str:
-    text = str(text)
     return text if text.isprintable() else clean(" ".join(text.split()))
 
 
@@ -41,6 +40,11 @@ def without_token(text: str) -> str:
 
 def cells(text: str) -> int:
     return len(text) if text.isascii() else cell_len(text)
+
+
+def padded(text: str, width: int) -> str:
+    """To at least `width` cells."""
+    return text + " " * (width - cells(text))
 
 
 def shorten(text: str, limit: int) -> str:

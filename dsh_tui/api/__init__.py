@@ -58,6 +58,7 @@ lazy from dsh_tui.api.updates import (
     Watch,
 )
 lazy from dsh_tui.catalog.alerts import Alert
+lazy from dsh_tui.catalog.data_dir import DataDir
 lazy from dsh_tui.catalog.filter import Filter
 lazy from dsh_tui.catalog.prices import Cost, PriceBook
 lazy from dsh_tui.catalog.search import Match, as_literals
@@ -68,14 +69,14 @@ lazy from dsh_tui.catalog.snapshot import Families, Snapshot, Stats, changed_sin
 lazy from dsh_tui.catalog.usage import CALENDAR, GROUPINGS, Group, Period, Usage, parse_period, usage
 lazy from dsh_tui.changes.journal import Entry as JournalEntry
 lazy from dsh_tui.changes.journal import undone
-lazy from dsh_tui.changes.plan import Outcome, Skip, Subject
+lazy from dsh_tui.changes.plan import NOT_UNDOABLE, Outcome, Skip, Subject
 lazy from dsh_tui.cleanup.rules import GROUPS
 lazy from dsh_tui.doctor.diagnose import Finding
 lazy from dsh_tui.doctor.fixes import Fix
 lazy from dsh_tui.dsh.codec import Json, dump
 lazy from dsh_tui.dsh.home import Skipped
 lazy from dsh_tui.handoff.document import Handoff
-lazy from dsh_tui.handoff.output import HANDOFF_NAME
+lazy from dsh_tui.handoff.output import HANDOFF_NAME, file_notes
 lazy from dsh_tui.projection.detail import Report, Step, ToolUse
 lazy from dsh_tui.projection.health import FEW_REQUESTS, Health
 lazy from dsh_tui.projection.spending import CacheBreak, Tokens, summed

@@ -31,17 +31,22 @@ class Workbench:
         self._cache_directory = cache_directory
         self._latest: Inventory | None = None
         self._numbering = threading.Lock()
+        self._catalog: Catalog | None = None
+        self._opening = threading.Lock()
 
-    @cached_property
+    @property
     def catalog(self) -> Catalog:
-        return Catalog(self.home, self._cache_directory)
+        """A `cached_property` could give two threads a catalog each, and only one of them would be followed."""
+        with self._opening:
+            self._catalog = self._catalog or Catalog(self.home, self._cache_directory)
+            return self._catalog
 
     @cached_property
     def executor(self) -> Executor:
         return Executor(self.catalog, self.settings)
 
     def require_home(self) -> None:
-        if not (self.home.sessions if self.home.bare else self.home.root).is_dir():
+        if not self.home.exists():
             raise NoHome(
                 msg(
                     "there is no DSH home at {path}; give one with --home or DSH_HOME, or try --demo",
