@@ -6,7 +6,6 @@ from pathlib import Path
 
 from benchmarks.bench import Bench, Figure, megabytes, seconds
 from benchmarks.measure import side_by_side
-from dsh_tui.text import plural
 
 _COUNTS = ("input", "cache_read", "cache_write", "output")
 
@@ -22,7 +21,7 @@ def against_limit(what: str, ours: float, limit: float) -> Figure:
 def check_figures(bench: Bench, home: Path) -> Figure:
     """Speed counts only while every session's tokens equal the ledger's."""
     listed, ledger = bench.value(home, "list")["sessions"], home / "ledger.json"
-    what = f"{home.name}: {plural(len(listed), 'session')}"
+    what = f"{home.name}: {len(listed):,} session{'' if len(listed) == 1 else 's'}"
     size = megabytes(sum(each["bytes"] for each in listed))
     if not ledger.exists():
         return Figure(what, size, "no ledger to check")

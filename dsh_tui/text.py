@@ -57,7 +57,3 @@ def shorten(text: str, limit: int) -> str:
 def truncate(text: str, limit: int) -> str:
     """To at most `limit` characters, for where it is the amount of text that matters and not its width."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

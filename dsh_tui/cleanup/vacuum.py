@@ -19,9 +19,9 @@ from dsh_tui.changes.plan import FileReplacement, Obstacle, Plan, PlanItem, Subj
 from dsh_tui.dsh import reader, rewrite
 from dsh_tui.dsh.content_digest import Essence, RenumberedEssence
 from dsh_tui.dsh.cursor import Cursor
-from dsh_tui.dsh.frames import is_compressed
 from dsh_tui.dsh.histories import contained_in
 from dsh_tui.dsh.home import SessionFiles, generation_of, stamp_of
+from dsh_tui.dsh.logs import is_compressed
 from dsh_tui.dsh.references import NotUnderstood
 from dsh_tui.errors import describe
 from dsh_tui.files import write_atomically

@@ -68,6 +68,19 @@ ACTIONS: Words = {
     "handoff": msg("handoff"),
     "reopen": msg("reopen"),
 }
+FIXES: Words = {
+    "convert": msg("Convert"),
+    "cut": msg("Cut"),
+    "keep-later": msg("Keep later"),
+    "move-out": msg("Move out"),
+    "promote": msg("Promote"),
+    "rebuild-header": msg("Rebuild header"),
+    "reframe": msg("Reframe"),
+    "rejoin": msg("Rejoin"),
+    "relocate": msg("Relocate"),
+    "set-aside": msg("Set aside"),
+    "use-backup": msg("Use backup"),
+}
 RESULTS: Words = {
     "done": msg("done"),
     "refused": msg("refused"),

@@ -14,8 +14,8 @@ from dsh_tui.doctor.fixes import ExaminedLog, Fix, fixes_for
 from dsh_tui.doctor.home_faults import in_the_home
 from dsh_tui.doctor.layout_faults import in_the_layout
 from dsh_tui.dsh.codec import Json
-from dsh_tui.dsh.frames import is_compressed
 from dsh_tui.dsh.home import SessionFiles, decode_id, encode_id, project_key, walk
+from dsh_tui.dsh.logs import is_compressed
 from dsh_tui.dsh.problems import Problem
 from dsh_tui.dsh.strict_check import Survey
 from dsh_tui.errors import describe

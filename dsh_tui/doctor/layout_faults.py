@@ -9,8 +9,8 @@ from dsh_tui.doctor.duplicates import PROMOTE, lossless_fix, setting_aside
 from dsh_tui.doctor.findings import SET_ASIDE, Finding
 from dsh_tui.doctor.fixes import Fix
 from dsh_tui.dsh.codec import Json
-from dsh_tui.dsh.frames import is_compressed
 from dsh_tui.dsh.home import SessionFiles, encode_id, log_name, project_key
+from dsh_tui.dsh.logs import is_compressed
 from dsh_tui.messages import counted, msg
 
 

@@ -10,7 +10,8 @@ from dsh_tui.changes.plan import FileReplacement, Obstacle, Plan, PlanItem, Skip
 from dsh_tui.doctor.duplicates import DROP_COPY, PROMOTE, lossless_fix
 from dsh_tui.doctor.findings import Finding
 from dsh_tui.doctor.fixes import Fix, mendings
-from dsh_tui.dsh.frames import is_compressed, read_lines
+from dsh_tui.dsh.frames import read_lines
+from dsh_tui.dsh.logs import is_compressed
 from dsh_tui.dsh.strict_check import Survey
 from dsh_tui.messages import msg
 

@@ -10,7 +10,6 @@ import zstandard
 
 from dsh_tui.dsh.codec import ANY, Malformed, decode
 from dsh_tui.dsh.logs import Log, OpenLog, open_log
-from dsh_tui.dsh.logs import is_compressed as is_compressed
 from dsh_tui.dsh.problems import TORN, Code, Problem, note
 from dsh_tui.messages import msg
 

@@ -17,10 +17,6 @@ from dsh_tui.projection.transcript import Entry
 from dsh_tui.text import inert_json
 
 
-def format_for(file_name: str) -> str:
-    return "jsonl" if file_name.lower().endswith(".jsonl") else "md"
-
-
 def _readable(call: Entry) -> str:
     """One argument to a line, and a text of several lines as those lines."""
 

@@ -7,10 +7,9 @@ import os
 import shutil
 import time
 from collections.abc import Iterable
-from functools import reduce
 from pathlib import Path
 
-from dsh_tui.dsh.home import Home, Skipped, encode_id
+from dsh_tui.dsh.home import Home, encode_id
 from dsh_tui.errors import Failure, NoPlace, Refused
 from dsh_tui.files import open_private
 from dsh_tui.messages import Text, counted, msg
@@ -38,7 +37,9 @@ def destination(home: Home, directory: str | None, output: str | None, name: str
         raise Failure(msg("the directory {path} does not exist", path=str(path.parent)))
     if path.is_dir():
         raise Failure(msg("{path} is a directory; name another file", path=str(path)))
-    if path.parent.resolve().is_relative_to(home.sessions.resolve()):
+    if home.loose and path.suffix != ".md" and path.exists() and path.resolve().is_relative_to(home.root.resolve()):
+        raise Refused(msg("{path} is among the logs that are being read; name another file", path=str(path)))
+    if not home.loose and path.parent.resolve().is_relative_to(home.sessions.resolve()):
         raise Refused(msg("a file inside DSH's sessions directory can stop DSH from starting; choose another place"))
     return path
 
@@ -96,9 +97,3 @@ def file_notes(kept: Path | None, masked: int) -> list[Text]:
             )
         )
     return notes
-
-
-def written_note(path: Path, kept: Path | None, masked: int, skipped: Iterable[Skipped] = ()) -> Text:
-    losses = [msg("It is incomplete: {reason}.", reason=each.reason) for each in skipped]
-    sentences = [msg("Wrote {path}.", path=str(path)), *losses, *file_notes(kept, masked)]
-    return reduce(lambda first, second: msg("{first} {second}", first=first, second=second), sentences)

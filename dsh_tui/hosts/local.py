@@ -110,6 +110,10 @@ class LocalHost:
     ) -> requests.Proposal:
         if self.read_only and not dry_run:
             raise Refused(msg("--read-only allows no change"))
+        if not isinstance(request, (requests.SetSetting, requests.WriteHandoff, requests.Reopen)) and (
+            refusal := self._bench.catalog.refusal
+        ):
+            raise Refused(refusal)
         job = Preparation(self._bench, self._until_closed(observer), dry_run=dry_run)
         with self._changing(), job.held:
             prepared = _prepare(job, request)

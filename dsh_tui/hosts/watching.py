@@ -20,7 +20,7 @@ from dsh_tui.api.updates import (
 from dsh_tui.catalog.alerts import Alerts
 from dsh_tui.catalog.monitor import Monitor
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.errors import Failure
+from dsh_tui.errors import Failure, Refused
 from dsh_tui.hosts.workbench import Workbench
 lazy from dsh_tui.hosts.auto_cleanup import Caretaker
 
@@ -43,6 +43,10 @@ class Watcher:
         self._settings = bench.settings.current
         self._has_taken_stock = False
 
+    @property
+    def _cleans(self) -> bool:
+        return self._order.cleaning is not Cleaning.NEVER and not self._bench.catalog.refusal
+
     def stop(self) -> None:
         self._monitor.stop.set()
         self._is_shown.set()
@@ -50,6 +54,8 @@ class Watcher:
 
     def updates(self) -> Generator[Update]:
         order = self._order
+        if order.cleaning is Cleaning.ALWAYS and (refusal := self._bench.catalog.refusal):
+            raise Refused(refusal)
         if order.cleaning is Cleaning.ALWAYS and not order.dry_run:
             system.require_locks()
         jobs = [self._one_round] if order.once else [self._monitor.run, self._take_care]
@@ -94,7 +100,7 @@ class Watcher:
             self._is_shown.set()
 
     def _new_caretaker(self) -> Caretaker | None:
-        if self._order.cleaning is not Cleaning.NEVER:
+        if self._cleans:
             self._caretaker = Caretaker(self._bench.executor, self._order, self._news.put)
         return self._caretaker
 
@@ -137,7 +143,7 @@ class Watcher:
         )
 
     def _auto_status(self) -> AutoStatus:
-        if self._order.cleaning is Cleaning.NEVER:
+        if not self._cleans:
             return AutoStatus.OFF
         return self._caretaker.status if self._caretaker else AutoStatus.UNKNOWN
 

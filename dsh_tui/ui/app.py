@@ -53,7 +53,9 @@ class DshApp(Window[Next]):
 
     def on_key(self, event: events.Key) -> None:
         """No binding has taken it. If it would have changed something, say why it did not."""
-        action_id = self.state.keymap.actions.get(event.character if event.is_printable and event.character else event.key)
+        action_id = self.state.keymap.actions.get(
+            event.character if event.is_printable and event.character else event.key
+        )
         if action_id is None or not ACTIONS[action_id].changes or self.is_asking:
             return
         does = ACTIONS[action_id].help

@@ -17,7 +17,9 @@ def export(shell: Shell, session: api.Session) -> None:
     async def save(job: Job, name: str) -> None:
         snapshot = shell.state.snapshot
         query = api.Export(session.key, api.export_format_of(name))
-        tell_written(shell, await job.call(lambda observer: api.save_export(shell.host, snapshot, query, name, observer)))
+        tell_written(
+            shell, await job.call(lambda observer: api.save_export(shell.host, snapshot, query, name, observer))
+        )
 
     def accepted(typed: str) -> None:
         if name := typed.strip():

@@ -25,7 +25,7 @@ _RESTORE_TITLE = "\x1b[23;0t"
 _GRACE_SECONDS = 10
 
 
-def _settings_at(path: Path, *, without_dsh: bool = False) -> SettingsFile:
+def settings_at(path: Path, *, without_dsh: bool = False) -> SettingsFile:
     return SettingsFile(path, partial(check_appearance, settings_path=path), without_dsh=without_dsh)
 
 
@@ -43,7 +43,7 @@ def opened(host: Host, settings: SettingsFile, **options: Any) -> Iterator[DshAp
 @contextlib.contextmanager
 def opened_demo(settings_path: Path, *, read_only: bool) -> Iterator[DshApp]:
     with demo_place(settings_path) as place:
-        settings = _settings_at(place.settings, without_dsh=True)
+        settings = settings_at(place.settings, without_dsh=True)
         host = LocalHost(str(place.home), settings, Trigger.KEY, read_only=read_only, cache_directory=place.cache)
         with opened(host, settings, is_demo=True) as app:
             yield app
@@ -81,7 +81,7 @@ def launch(home: str | None, settings_path: Path, *, read_only: bool, demo: bool
     system.share_one_heap()
     sys.setswitchinterval(0.001)  # a key should not wait long for a thread that is parsing
     if not demo:
-        settings = _settings_at(settings_path)
+        settings = settings_at(settings_path)
         with opened(LocalHost(home, settings, Trigger.KEY, read_only=read_only), settings) as app:
             demo = _run(app) is Next.DEMO
     if demo:

@@ -5,8 +5,10 @@ import time
 
 import pytest
 
-from dsh_tui.ui.app import DshApp
-from dsh_tui.ui.model import Model
+from dsh_tui import units
+from dsh_tui.api import Trigger
+from dsh_tui.hosts.local import LocalHost
+from dsh_tui.ui import launch
 
 
 class User:
@@ -49,36 +51,30 @@ class User:
         await self.until(lambda: part not in self.words)
 
     async def answer(self, key):
-        await self.until(lambda: self.app.dialog.display)
+        await self.until(lambda: self.app.dialog)
         await asyncio.sleep(0.3)
         await self.press(key)
 
     async def finish(self):
-        await self.until(lambda: not self.app.model.jobs)
+        await self.until(lambda: not self.app.jobs.awaited)
 
 
 @pytest.fixture
 def app_on(home):
     """`app_on(journey)` runs `await journey(user)` on the home, once the first scan is complete."""
 
-    def run(journey, size=(80, 24), read_only=False, clock=None):
-        async def main():
-            model = Model(home.catalog(), home.config, read_only)
-            model.clock = clock or model.clock
-            app = DshApp(model)
-            model.start()
-            try:
-                async with app.run_test(size=size, notifications=True) as pilot:
-                    user = User(app, pilot)
-                    await user.until(lambda: not model.snapshot.scanning)
-                    await pilot.pause()
-                    await journey(user)
-            finally:
-                model.close()
-                if app.crash:
-                    raise app.crash
+    def run(journey, size=(80, 24), read_only=False, clock=units.now):
+        async def main(app):
+            async with app.run_test(size=size, notifications=True) as pilot:
+                user = User(app, pilot)
+                await user.until(lambda: app.state.is_painted)
+                await pilot.pause()
+                await journey(user)
 
-        asyncio.run(main())
+        settings = launch.settings_at(home.config)
+        host = LocalHost(str(home.root), settings, Trigger.KEY, read_only=read_only)
+        with launch.opened(host, settings, clock=clock) as app:
+            asyncio.run(main(app))
 
     return run
 

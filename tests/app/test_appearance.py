@@ -12,7 +12,7 @@ from dsh_tui.demo.writer import Call, LogWriter, usage
 from dsh_tui.display.actions import ACTIONS, GROUPS
 from dsh_tui.display.appearance import load_palette, theme_files
 from dsh_tui.display.lines import cells
-from dsh_tui.ui.wire import Mirror
+from dsh_tui.ui.output_diff import Mirror
 from dsh_tui.units import DAY, HOUR
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from dsh_tui.demo.writer import Call, usage
-from dsh_tui.ui.charts import Chart, Series, line_chart
+from dsh_tui.ui.widgets.charts import Chart, Series, line_chart
 
 WIDE = (160, 48)
 OUTPUT = "".join(f"line {number}\n" for number in range(200)) + "needle at the end"
@@ -78,7 +78,7 @@ def test_the_transcript_follows_until_the_user_scrolls(home, app_on):
         await user.see("Followed")
         await user.press("g")
         writer.exchange("Again", "Not followed", usage(1, 0, 1))
-        await user.until(lambda: user.app.view.detail.reader.entries[-1].text == "Not followed")
+        await user.until(lambda: user.app.view.detail.transcript.entries[-1].text == "Not followed")
         assert "Prompt 1" in user.text and "Not followed" not in user.text
         await user.press("G")
         await user.see("Not followed")
@@ -163,7 +163,7 @@ def test_the_app_works_without_plotext(home, app_on, monkeypatch):
         def __getattr__(self, name):
             raise ImportError("plotext")
 
-    monkeypatch.setattr("dsh_tui.ui.charts.plotext", Missing())
+    monkeypatch.setattr("dsh_tui.ui.widgets.charts.plotext", Missing())
 
     async def journey(user):
         await user.see("Charts need plotext", "Total 53,370")

@@ -1,6 +1,7 @@
 import os
 
 from dsh_tui.demo.writer import Call, usage
+from dsh_tui.ui.app import Next
 from dsh_tui.units import DAY, HOUR
 
 WIDE = (160, 48)
@@ -17,7 +18,7 @@ def test_an_empty_home_says_where_we_looked_and_offers_the_demo(home, app_on):
         await user.see("There are no sessions in", "To try the demo, press m")
         assert str(home.sessions) in user.words.replace(" ", "")
         await user.press("m")
-        assert user.app.return_value == "demo"
+        assert user.app.return_value is Next.DEMO
 
     app_on(journey)
 

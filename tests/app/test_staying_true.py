@@ -163,5 +163,5 @@ def test_a_key_that_does_not_apply_says_where_it_does(home, app_on):
 
 def test_the_demo_takes_keys_that_are_given_as_a_list(home):
     home.config.write_text('[keys]\narchive = ["a", "f2"]')
-    with launch._demo_model(home.config, read_only=False) as model:
-        assert (model.settings.error, model.keymap.keys("archive")) == ("", ["a", "f2"])
+    with launch.opened_demo(home.config, read_only=False) as app:
+        assert app.state.keymap.keys("archive") == ["a", "f2"]

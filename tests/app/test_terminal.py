@@ -16,11 +16,10 @@ from tests.terminal import DSH_TUI, Terminal
 CRASHING = """
 from dsh_tui.cli.main import run
 from dsh_tui.ui.views.sessions import ListView
-from dsh_tui.ui.model import Model
 def crash(self):
-    secret = self.current.title
+    secret = self.session.title
     {how}
-ListView.do_sort = crash
+ListView.action_sort = crash
 run()
 """
 

@@ -14,4 +14,4 @@ def run(context: Context) -> None:
         raise BadUsage(
             msg("the app needs a terminal (over SSH, use ssh -t); `dsh-tui list` and the other commands need none")
         )
-    launch(None if arguments.demo else arguments.home or "", context.settings_path, arguments.read_only)
+    launch(arguments.home, context.settings_path, read_only=arguments.read_only, demo=arguments.demo)

@@ -33,7 +33,9 @@ def _plan_lines(preview: Outcome, width: int) -> list[Line]:
     for note in preview.notes:
         lines += wrap(note, width, "fair")
     if preview.skipped:
-        lines += wrap(msg("{count:,} will be left alone; they are listed last.", count=len(preview.skipped)), width, "muted")
+        lines += wrap(
+            msg("{count:,} will be left alone; they are listed last.", count=len(preview.skipped)), width, "muted"
+        )
     lines.append([])
     named = [(subject, subject is group[0]) for group in preview.groups for subject in group]
     for subject, is_head in named[:_MOST_NAMED]:

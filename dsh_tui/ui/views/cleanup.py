@@ -127,7 +127,9 @@ class CleanupView(View):
     def _tabs(self, width: int) -> Line:
         def with_count(tab: _Tab) -> Text:
             preview = self._survey.plans.previews.get(tab.group) if self._survey else None
-            return f"{tr(tab.name)} {len(preview.done):,}" if preview and preview.done and tab.begins_ticked else tab.name
+            return (
+                f"{tr(tab.name)} {len(preview.done):,}" if preview and preview.done and tab.begins_ticked else tab.name
+            )
 
         chosen = _TABS.index(self._tab)
         tabs = tab_line([with_count(tab) for tab in _TABS], chosen)

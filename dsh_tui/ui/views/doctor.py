@@ -133,7 +133,9 @@ class DoctorView(View):
         if (session := self.session) and not finding.safe_fix:
             choices[_EXPORT_FIRST] = msg("Export first")
         title = msg("Repair {name}", name=finding.title or finding.id or msg("a stray file"))
-        key = await self.shell.ask(Question(title=title, content=partial(_choice_lines, finding, fixes), choices=choices))
+        key = await self.shell.ask(
+            Question(title=title, content=partial(_choice_lines, finding, fixes), choices=choices)
+        )
         if key in fixes:
             await self._repair(Repair([finding], fix=fixes[key].name), job)
         elif session:

@@ -66,7 +66,9 @@ def _run_editor(path: str) -> Failure | None:
     try:
         subprocess.run([*shlex.split(editor), path], check=False)
     except (OSError, ValueError) as error:
-        return Failure(msg("your editor, {editor}, could not be started: {cause}", editor=editor, cause=describe(error)))
+        return Failure(
+            msg("your editor, {editor}, could not be started: {cause}", editor=editor, cause=describe(error))
+        )
     return None
 
 
@@ -99,7 +101,9 @@ class HandoffView(View):
         async def draft(job: Job) -> None:
             handoff = await job.ask(api.DraftHandoff(session.key))
             if not job.is_cancelled:
-                self._draft = _Draft(session=session, text=handoff.text, masked=handoff.masked, source=msg("from the log"))
+                self._draft = _Draft(
+                    session=session, text=handoff.text, masked=handoff.masked, source=msg("from the log")
+                )
 
         self._draft = None
         self.move(-FAR)
@@ -108,7 +112,14 @@ class HandoffView(View):
 
     def hints(self) -> Hints:
         write: Hints = {} if self.state.read_only else {"open": msg("write")}
-        return write | {"reopen": "", "copy": msg("copy"), "edit": "", "agent": "", "back": "", "export": msg("write to")}
+        return write | {
+            "reopen": "",
+            "copy": msg("copy"),
+            "edit": "",
+            "agent": "",
+            "back": "",
+            "export": msg("write to"),
+        }
 
     def _start(self, step: _Step, place: str | None = None) -> None:
         """If the session's directory is gone, the user is asked for a place."""

@@ -32,7 +32,10 @@ _LEGEND: dict[Text, list[_Entry]] = {
     ],
     msg("Filter"): [
         (msg("words"), msg("In the title, id, directory or model")),
-        ("state:", msg("{states}… Also {fields}", states="running, waiting, idle, stuck", fields="project:, model:, kind:")),
+        (
+            "state:",
+            msg("{states}… Also {fields}", states="running, waiting, idle, stuck", fields="project:, model:, kind:"),
+        ),
         ("is:", "pinned, hidden, orphan, flagged, loaded"),
         ("age>7d", msg("Also {terms}", terms="size>5MB, tokens>1M, health<60, context>50")),
         (msg("!term"), msg("Everything else")),

@@ -93,7 +93,9 @@ class SettingsView(View):
 
     def derive(self) -> None:
         state = self.state
-        if self._read_from.changed(state.settings, state.own_changes, state.status.settings_serial, state.status.troubles):
+        if self._read_from.changed(
+            state.settings, state.own_changes, state.status.settings_serial, state.status.troubles
+        ):
             self._reader.request(self._read)
 
     async def _read(self, job: Job) -> None:

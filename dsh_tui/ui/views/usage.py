@@ -137,7 +137,9 @@ class UsageView(View):
         return [(spending.disclaimer(self._result, self.state.prices), "muted")] if self._result else []
 
     def _tabs(self, width: int) -> Line:
-        return [] if self._opened else tab_line([words.GROUPINGS[each] for each in GROUPINGS], GROUPINGS.index(self._by))
+        return (
+            [] if self._opened else tab_line([words.GROUPINGS[each] for each in GROUPINGS], GROUPINGS.index(self._by))
+        )
 
     def _omissions(self, width: int) -> list[Line]:
         skipped = self._result.skipped if self._result else []

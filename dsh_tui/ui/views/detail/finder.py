@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from dsh_tui.api import Session
-from dsh_tui.display.language import say
+from dsh_tui.display.language import say, tr
 from dsh_tui.ui.jobs import Job, Latest
 from dsh_tui.ui.shell import Shell
 from dsh_tui.ui.widgets.transcript import Identity, Transcript, identity
@@ -69,7 +69,9 @@ class Finder:
         self._is_due = False
         transcript, start = self._transcript, self._wanted
         matches = self._matches()
-        wanted = [at for at in matches if start and identity(transcript.entries[at]) == (start.seq, start.time, start.role)]
+        wanted = [
+            at for at in matches if start and identity(transcript.entries[at]) == (start.seq, start.time, start.role)
+        ]
         onward = [at for at in matches if at >= transcript.index and not transcript.following]
         if matches:
             self._go_to((wanted or onward or matches[-1:])[0])
@@ -107,4 +109,4 @@ class Finder:
             key = self._session.key
             self._unfolder.request(read)
         else:
-            show(entry.text)
+            show(tr(entry.text))

@@ -65,7 +65,9 @@ class Plotter:
         if subject == self._subject:
             return
         places = {chart.title: self._on_page.get(chart.title) for chart in charts if self._may_plot}
-        orders = [place._replace(chart=chart, subject=subject) for chart in charts if (place := places.get(chart.title))]
+        orders = [
+            place._replace(chart=chart, subject=subject) for chart in charts if (place := places.get(chart.title))
+        ]
         plots = await job.call(lambda observer: _plot_all(orders)) if orders else []
         self._subject = subject
         self._waiting = {}
