@@ -15,6 +15,7 @@ lazy from dsh_tui.cli.commands import (
     prune,
     restore,
     search,
+    serve,
     show,
     status,
     undo,
@@ -44,7 +45,7 @@ _ALL = (
     Command("log", lambda: log),
     Command("config", lambda: config),
     Command("watch", lambda: watch),
-    # Command("serve", lambda: serve) goes here
+    Command("serve", lambda: serve),
     Command("completion", lambda: completion),
 )
 COMMANDS = {command.name: command for command in _ALL}
