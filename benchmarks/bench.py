@@ -32,8 +32,10 @@ def megabytes(amount: float) -> str:
 
 
 class Bench:
-    def __init__(self, arguments: Namespace, scratch: Path) -> None:
-        self.arguments, self.scratch = arguments, scratch
+    def __init__(self, arguments: Namespace, scratch: Path, checkout: Path) -> None:
+        self.arguments = arguments
+        self.scratch = scratch
+        self.checkout = checkout  # whose dsh-tui is run
         self.runs: int = arguments.runs
         self.cache: Path = arguments.cache.resolve()
         self.config = scratch / "config.toml"
@@ -88,13 +90,13 @@ class Bench:
         """Nothing of the user's, and compiled bytecode as an installed package has."""
         places = {"HOME": "user", "XDG_CACHE_HOME": "user/cache", "PYTHONPYCACHEPREFIX": "bytecode"}
         environment = {name: str(self.scratch / place) for name, place in places.items()}
-        environment |= {"PATH": os.defpath, "LANG": "C.UTF-8", "PYTHONPATH": str(Path(__file__).parent.parent)}
-        everything = "import dsh_tui.cli.main, dsh_tui.cli.context, dsh_tui.cli.looking, concurrent.futures.process"
-        subprocess.run([sys.executable, "-c", everything], env=environment, check=True)
+        environment |= {"PATH": os.defpath, "LANG": "C.UTF-8", "PYTHONPATH": str(self.checkout)}
+        for words in (["-m", "compileall", "-q", "dsh_tui"], ["-c", "import concurrent.futures.process"]):
+            subprocess.run([sys.executable, *words], env=environment, cwd=self.checkout, check=True)
         return environment
 
     def ours(self, home: Path, *words: str) -> Program:
-        command = [sys.executable, "-m", "dsh_tui", *words, "--home", str(home), "--config", str(self.config)]
+        command = [sys.executable, "-Pm", "dsh_tui", *words, "--home", str(home), "--config", str(self.config)]
         return Program(command, self.environment, self.scratch / "user/cache")
 
     def value(self, home: Path, *words: str) -> Any:

@@ -4,7 +4,7 @@ Each name is imported when it is first used.
 """
 
 lazy from dsh_tui.api.exporting import export_format_of, export_name, save_export
-lazy from dsh_tui.api.host import Activity, Host, Observer, Query, Trigger, ask, unobserved
+lazy from dsh_tui.api.host import Activity, Host, Observer, Trigger, ask, unobserved
 lazy from dsh_tui.api.inventory import Inventory, ListSessions, WeighBackups
 lazy from dsh_tui.api.queries import (
     CleanupPlans,
@@ -24,6 +24,7 @@ lazy from dsh_tui.api.queries import (
     Search,
     SessionReport,
 )
+lazy from dsh_tui.api.query import Query
 lazy from dsh_tui.api.requests import (
     RECORDS,
     RULES,

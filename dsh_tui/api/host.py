@@ -6,6 +6,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from dsh_tui.api.query import Query
 from dsh_tui.messages import Text
 lazy from dsh_tui.api.requests import Proposal, Request
 lazy from dsh_tui.api.updates import Update, Watch
@@ -30,10 +31,6 @@ type Observer = Callable[[Activity], None]
 
 def unobserved(activity: Activity) -> None:
     pass
-
-
-class Query[Result](Struct, frozen=True, tag=True):
-    """A question that changes nothing. Each result says what it leaves out."""
 
 
 class Host(Protocol):

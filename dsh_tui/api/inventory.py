@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from dsh_tui.api.host import Query
+from dsh_tui.api.query import Query
 from dsh_tui.catalog.snapshot import Snapshot
 
 

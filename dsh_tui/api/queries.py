@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from dsh_tui.api.host import Query
+from dsh_tui.api.query import Query
 from dsh_tui.catalog.session import Session
 from dsh_tui.dsh.home import Skipped
 lazy from dsh_tui.catalog import search, session_reader

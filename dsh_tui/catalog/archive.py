@@ -59,4 +59,4 @@ class Archive:
             return Archived(entry, _moved_at(files), msg("its manifest cannot be read"))
         name = os.path.basename(files.directory)
         place = next((member.place for member in manifest.sessions if member.directory == name), None)
-        return Archived(entry, manifest.archived, manifest.reason, manifest.trigger, place)
+        return Archived(entry, manifest.archived, manifest.why, manifest.trigger, place)

@@ -11,7 +11,7 @@ from dsh_tui.dsh.home import Home
 from dsh_tui.dsh.storages import Place
 from dsh_tui.errors import Failure, describe
 from dsh_tui.files import tree_size
-from dsh_tui.messages import Text, msg
+from dsh_tui.messages import Message, Text, msg
 from dsh_tui.projection.spending import Bucket, Tokens
 
 MANIFEST = "manifest.json"
@@ -41,6 +41,14 @@ class Manifest(Versioned):
     reason: str
     trigger: str
     sessions: list[Member]
+    message: Message | None = None  # the reason again, in a form that can be translated
+
+    @property
+    def why(self) -> Text:
+        with contextlib.suppress(LookupError, ValueError, AttributeError, TypeError):  # it was edited by hand
+            if self.message and str(self.message) == self.reason:
+                return self.message
+        return self.reason
 
 
 class Backup(Versioned):

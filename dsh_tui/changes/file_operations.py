@@ -134,7 +134,8 @@ class UnitBuilder:
 
     def _archive(self, unit: Unit, sessions: list[Session]) -> None:
         members = [Member(each.id, os.path.basename(each.key), self._places.get(each.id)) for each in sessions]
-        manifest = Manifest(self._now, str(unit.subjects[0].reason), self._trigger, members)
+        reason = unit.subjects[0].reason
+        manifest = Manifest(self._now, str(reason), self._trigger, members, None if isinstance(reason, str) else reason)
         entry = self._new_directory(self._data_dir.archive, sessions[0].id, unit, manifest)
         unit.edits = Edits()
         for session in reversed(sessions):  # children first, so that no moment shows an orphan

@@ -10,8 +10,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from dsh_tui.api.host import Activity, Observer, Query, Trigger, unobserved
+from dsh_tui.api.host import Activity, Observer, Trigger, unobserved
 from dsh_tui.api.inventory import Inventory, ListSessions, WeighBackups
+from dsh_tui.api.query import Query
 from dsh_tui.dsh.home import locate
 from dsh_tui.errors import BadUsage, Cancelled, Failure, NotFound, Refused, describe
 from dsh_tui.hosts.workbench import Workbench
@@ -110,9 +111,8 @@ class LocalHost:
     ) -> requests.Proposal:
         if self.read_only and not dry_run:
             raise Refused(msg("--read-only allows no change"))
-        if not isinstance(request, (requests.SetSetting, requests.WriteHandoff, requests.Reopen)) and (
-            refusal := self._bench.catalog.refusal
-        ):
+        leaves_logs_alone = isinstance(request, requests.SetSetting | requests.WriteHandoff | requests.Reopen)
+        if not leaves_logs_alone and (refusal := self._bench.catalog.refusal):
             raise Refused(refusal)
         job = Preparation(self._bench, self._until_closed(observer), dry_run=dry_run)
         with self._changing(), job.held:

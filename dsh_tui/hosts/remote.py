@@ -3,8 +3,9 @@
 import contextlib
 from collections.abc import Generator, Sequence
 
-from dsh_tui.api.host import Observer, Query, Trigger, unobserved
+from dsh_tui.api.host import Observer, Trigger, unobserved
 from dsh_tui.api.inventory import Inventory
+from dsh_tui.api.query import Query
 from dsh_tui.api.requests import Proposal, Request
 from dsh_tui.api.updates import SessionsChanged, Update, Watch
 from dsh_tui.changes.plan import Outcome

@@ -12,8 +12,9 @@ from functools import reduce
 from typing import IO, Any
 
 from dsh_tui.api import queries  # noqa: F401 (which defines most subclasses of `Query`)
-from dsh_tui.api.host import Activity, Query
+from dsh_tui.api.host import Activity
 from dsh_tui.api.inventory import Inventory
+from dsh_tui.api.query import Query
 from dsh_tui.api.updates import SessionsChanged
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.errors import BadUsage, Cancelled, Failure, describe

@@ -15,7 +15,8 @@ from typing import IO, Any, get_args
 from msgspec import Struct
 
 from dsh_tui import __version__, errors
-from dsh_tui.api.host import Activity, Query, Trigger
+from dsh_tui.api.host import Activity, Trigger
+from dsh_tui.api.query import Query
 from dsh_tui.api.requests import Request
 from dsh_tui.api.updates import Watch
 from dsh_tui.errors import Failure

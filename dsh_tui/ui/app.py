@@ -140,7 +140,7 @@ class DshApp(Window[Next]):
             self.exit(Next.DEMO)
 
     def action_auto(self) -> None:
-        changing.set_setting(self, "cleanup.auto", str(not self.state.settings.auto))
+        changing.set_setting(self, "cleanup.auto", "false" if self.state.settings.auto else "true")
 
     def action_undo(self) -> None:
         self.view.undo()

@@ -39,7 +39,7 @@ class State(Struct, frozen=True, kw_only=True, eq=False):
 
     def require_writable(self) -> None:
         if self.read_only:
-            raise Refused(msg("nothing can be changed with `--read-only`"))
+            raise Refused(msg("nothing can be changed with {option}", option="--read-only"))
 
     def how_to(self, action_id: str) -> Message:
         if key := self.keymap.key(action_id):

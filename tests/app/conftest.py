@@ -18,8 +18,12 @@ class User:
         self.app, self.pilot = app, pilot
 
     @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
     def text(self):
-        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+        return "\n".join(line.rstrip() for line in self.lines)
 
     @property
     def words(self):
@@ -63,7 +67,7 @@ class User:
 def app_on(home):
     """`app_on(journey)` runs `await journey(user)` on the home, once the first scan is complete."""
 
-    def run(journey, size=(80, 24), read_only=False, clock=units.now):
+    def run(journey, size=(80, 24), read_only=False, clock=units.now, root=None):
         async def main(app):
             async with app.run_test(size=size, notifications=True) as pilot:
                 user = User(app, pilot)
@@ -72,7 +76,7 @@ def app_on(home):
                 await journey(user)
 
         settings = launch.settings_at(home.config)
-        host = LocalHost(str(home.root), settings, Trigger.KEY, read_only=read_only)
+        host = LocalHost(str(root or home.root), settings, Trigger.KEY, read_only=read_only)
         with launch.opened(host, settings, clock=clock) as app:
             asyncio.run(main(app))
 

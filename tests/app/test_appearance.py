@@ -192,7 +192,7 @@ def test_settings_and_keys_change_in_the_app_without_a_restart(home, app_on):
 
 def test_no_key_has_two_actions():
     keys = [key for action in ACTIONS.values() for key in action.keys.split()]
-    assert len(keys) == len(set(keys)) and len(ACTIONS) == sum(map(len, GROUPS.values()))
+    assert len(keys) == len(set(keys)) and len(ACTIONS) == sum(len(group.actions) for group in GROUPS)
 
 
 @pytest.mark.parametrize("seed", range(20))

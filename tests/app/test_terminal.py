@@ -73,7 +73,9 @@ def test_ctrl_l_paints_over_what_another_program_wrote(home):
         terminal.until(lambda: terminal.text == picture, 10)
 
 
-@pytest.mark.parametrize("how", ["raise KeyError(secret)", "self.model.run('job', lambda job: {}[secret])"])
+@pytest.mark.parametrize(
+    "how", ["raise KeyError(secret)", "self.shell.jobs.start('job', lambda job: job.call(lambda observer: {}[secret]))"]
+)
 def test_a_crash_writes_a_report_without_conversation_text(home, how):
     with app(home, program=[sys.executable, "-c", CRASHING.format(how=how)]) as terminal:
         terminal.send("s")

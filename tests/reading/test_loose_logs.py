@@ -283,3 +283,37 @@ def test_the_monitor_follows_a_folder(home, folder, family):
     finally:
         monitor.stop.set()
         thread.join()
+
+
+CHANGES = [
+    "pin parent",
+    "archive parent",
+    "restore parent",
+    "delete parent --yes",
+    "prune",
+    "prune --dry-run",
+    "vacuum --all",
+    "vacuum --purge-backups --yes",
+    "doctor --repair",
+    "undo",
+    "watch --cleanup",
+    "handoff parent --agent",
+]
+
+
+@pytest.mark.parametrize("line", CHANGES)
+def test_a_change_is_refused_with_the_reason(given, folder, family, line):
+    export = pack(folder / "export.zip", family)
+    before = contents(folder)
+    status, _, err = given(export).run(*line.split())
+    assert status == 3 and str(Catalog(locate(str(export))).refusal) in err
+    assert contents(folder) == before
+
+
+def test_a_handoff_can_go_beside_loose_logs_but_an_export_cannot_replace_one(given, folder, family):
+    write(folder, family)
+    before = contents(folder)
+    assert given(folder).run("export", "parent", "-o", folder / "session.v4.jsonl")[0] == 3
+    assert contents(folder) == before
+    assert given(folder).run("handoff", "parent", "-o", folder)[0] == 0
+    assert "Prompt 3" in (folder / "HANDOFF.md").read_text()

@@ -1,8 +1,8 @@
 """Any action that applies, by its name."""
 
-from dsh_tui.display.actions import Action
+from dsh_tui.display.actions import ACTIONS, Action
 from dsh_tui.display.language import say, tr
-from dsh_tui.display.lines import Column
+from dsh_tui.display.lines import Column, widest
 from dsh_tui.messages import msg
 from dsh_tui.ui.shell import Shell
 from dsh_tui.ui.views.view import View
@@ -29,7 +29,9 @@ class PaletteView(View):
 
     def __init__(self, shell: Shell) -> None:
         columns: list[Column[Action]] = [
-            Column("action", msg("Action"), 14, lambda action: [(_name(action), "bold")]),
+            Column(
+                "action", msg("Action"), widest(map(_name, ACTIONS.values())), lambda action: [(_name(action), "bold")]
+            ),
             Column("key", msg("Key"), 6, lambda action: [(self.state.keymap.key(action.id), "accent")]),
             Column("help", msg("Does"), 20, lambda action: [(tr(action.help), "muted")], grow=1),
         ]

@@ -127,8 +127,10 @@ class ListView(View):
             return msg("The archive is empty. What you archive waits here, whole, until you restore or delete it.")
         return msg(
             "There are no sessions in\n{path}\n\nThey will appear here as DSH writes them. "
-            "If its home is elsewhere, start with `--home DIR` or set `DSH_HOME`.\n\nTo try the demo, {how}.",
+            "If its home is elsewhere, start with {option} or set {variable}.\n\nTo try the demo, {how}.",
             path=str(state.snapshot.home.sessions),
+            option="--home DIR",
+            variable="DSH_HOME",
             how=state.how_to("demo"),
         )
 

@@ -111,7 +111,7 @@ class SettingsView(View):
             return
         setting = settings.SETTINGS.get(row.key)
         if setting and isinstance(setting.default, bool):
-            changing.set_setting(self.shell, row.key, str(not _is_on(setting, row.value)))
+            changing.set_setting(self.shell, row.key, "false" if _is_on(setting, row.value) else "true")
             return
 
         def accepted(typed: str) -> None:

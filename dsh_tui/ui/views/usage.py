@@ -256,5 +256,7 @@ class UsageView(View):
                 since, _, until = typed.replace(" to ", "..").partition("..")
                 self._dates = parse_period(since.strip(), until.strip(), _today(self.state))
 
-        hint = msg("`2027-01-01 to 2027-01-15`, or `2026-12 to 2026-12`, or `14d`")
+        hint = msg(
+            "{days}, or {months}, or {span}", days="2027-01-01 to 2027-01-15", months="2026-12 to 2026-12", span="14d"
+        )
         self.shell.prompt(Request(label=msg("Period"), hint=hint, accepted=accepted))
