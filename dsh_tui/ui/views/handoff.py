@@ -8,6 +8,7 @@ from functools import partial
 from typing import ClassVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 from textual.binding import BindingType
 
 from dsh_tui import api, units
@@ -59,6 +60,14 @@ def _preview(text: str, width: int) -> list[Line]:
         else:
             lines += wrap(row, width, "muted")
     return lines
+
+
+def _how_to_reopen(proposal: api.Proposal) -> Question:
+    if proposal.consent is not Consent.REQUIRED:
+        return question_about(proposal, {"y": msg("Start")})
+    ways = msg("Without {setting}, paste the first prompt into a new session, or run DSH.", setting="dsh.url")
+    choices: dict[str, Text] = {_COPY_PROMPT: msg("Copy the prompt"), "y": msg("Run it unattended")}
+    return question_about(replace(proposal, warnings=[ways, *proposal.warnings]), choices)
 
 
 def _run_editor(path: str) -> Failure | None:
@@ -196,10 +205,7 @@ class HandoffView(View):
         async with job.proposing(api.WriteHandoff(draft.session.key, place)) as writing:
             path = writing.preview.done[0].facts["path"]  # nothing is written until the user has chosen
         async with job.proposing(api.Reopen(draft.session.key, path)) as proposal:
-            choices: dict[str, Text] = {"y": msg("Start")}
-            if proposal.consent is Consent.REQUIRED:
-                choices = {_COPY_PROMPT: msg("Copy the prompt"), "y": msg("Run it unattended")}
-            answer = await self.shell.ask(question_about(proposal, choices))
+            answer = await self.shell.ask(_how_to_reopen(proposal))
             await self._write(draft, path, job)
             if answer == _COPY_PROMPT:
                 prompt = clean_keeping_tabs(proposal.preview.done[0].facts["prompt"])
