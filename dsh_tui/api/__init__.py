@@ -4,7 +4,7 @@ Each name is imported when it is first used.
 """
 
 lazy from dsh_tui.api.exporting import export_format_of, export_name, save_export
-lazy from dsh_tui.api.host import Activity, Host, Observer, Trigger, ask, unobserved
+lazy from dsh_tui.api.host import Activity, Host, Observer, Trigger, ask
 lazy from dsh_tui.api.inventory import Inventory, ListSessions, WeighBackups
 lazy from dsh_tui.api.queries import (
     CleanupPlans,
@@ -12,7 +12,6 @@ lazy from dsh_tui.api.queries import (
     DraftHandoff,
     Export,
     ExportFormat,
-    ExportPart,
     ExportTotals,
     Hits,
     PlanCleanup,
@@ -22,7 +21,6 @@ lazy from dsh_tui.api.queries import (
     ReadSession,
     ReadWholeEntry,
     Search,
-    SessionReport,
 )
 lazy from dsh_tui.api.query import Query
 lazy from dsh_tui.api.requests import (
