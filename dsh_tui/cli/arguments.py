@@ -41,9 +41,14 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
 class _Parser(argparse.ArgumentParser):
     def __init__(self, given: dict[str, object], **options: Any) -> None:
         """`given` is shared with the commands' parsers, since an option can stand before or after the command."""
-        super().__init__(formatter_class=_Formatter, allow_abbrev=False, **options)
+        # argparse makes a formatter just to check an option, and to measure the terminal for it costs 3 ms of imports.
+        super().__init__(formatter_class=lambda prog: _Formatter(prog, width=80), allow_abbrev=False, **options)
         self.given = given
         self.register("action", None, _StoreOnce)
+
+    def format_help(self, *arguments: Any) -> str:
+        self.formatter_class = _Formatter
+        return super().format_help(*arguments)
 
     def error(self, message: Text) -> NoReturn:
         raise BadUsage(msg("{mistake}; see `{command} --help`", mistake=message, command=self.prog))
@@ -56,7 +61,9 @@ def translate_argparse() -> None:
 
 def _common_options() -> tuple[Option, ...]:
     home = say(
-        "DSH's home, or a sessions root (default: {variable}, else {folder})", variable="$DSH_HOME", folder="~/.dsh"
+        "DSH's home, a log or an exported ZIP (default: {variable}, else {folder})",
+        variable="$DSH_HOME",
+        folder="~/.dsh",
     )
     return (
         option("--home", metavar="DIR", help=home),

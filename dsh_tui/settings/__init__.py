@@ -1,6 +1,5 @@
 """The user's settings."""
 
-from dsh_tui.settings.editing import Edit, edit, presentable, reading_of, shown
 from dsh_tui.settings.file import SettingsFile, default_path, load, read_toml, written
 from dsh_tui.settings.schema import (
     DEFAULTS,
@@ -14,6 +13,7 @@ from dsh_tui.settings.schema import (
     parse,
 )
 from dsh_tui.settings.values import Price, parse_prices
+lazy from dsh_tui.settings.editing import Edit, edit, presentable, reading_of, shown
 
 __all__ = [
     "DEFAULTS",
