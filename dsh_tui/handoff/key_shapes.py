@@ -28,7 +28,8 @@ _WEBHOOKS = (
     r"discord(?:app)?\.com/api/webhooks/([\w/-]{16,})",
 )
 
-_NO_PLACEHOLDER = r"(?!\$[A-Z_{(]|[{<]|%\w{1,60}%|%[s(]|\[masked\])"
+_NO_TEMPLATE = r"(?!\$[{(]|[{<]|%\w{1,60}%|%[s(]|\[masked\])"
+_NO_PLACEHOLDER = rf"{_NO_TEMPLATE}(?!\$[A-Z_][A-Z\d_]{{0,60}}(?!\w))"  # a shell expands no variable in single quotes
 _URL_TEXT = r"[^\s\"'`<>\\]"
 _IN_URLS = (
     # Up to the last @ before the path; or, if it is no port, past a slash to the first.
@@ -38,7 +39,7 @@ _IN_URLS = (
     r"[?&](?i:key|sig|signature|sendkey)=([\w.%~-]{20,})",
 )
 
-_WORD = rf"""(?:\\?"{_NO_PLACEHOLDER}([^"\n]{{1,200}}?)\\?"|'{_NO_PLACEHOLDER}([^'\n]{{1,200}})'"""
+_WORD = rf"""(?:\\?"{_NO_PLACEHOLDER}([^"\n]{{1,200}}?)\\?"|'{_NO_TEMPLATE}([^'\n]{{1,200}})'"""
 _WORD += rf"""|{_NO_PLACEHOLDER}([^\s"'`\\;|&-][^\s"'`\\]*+))"""
 _SAME_COMMAND = r"\b(?:[^\n|;&\\]|\\\r?\n|\\(?![n\r\n])){0,400}?\s"
 _IN_COMMANDS = (
@@ -50,7 +51,10 @@ _IN_COMMANDS = (
     rf"(?:curl{_SAME_COMMAND}(?:-[A-Za-z]{{0,5}}?[uU] ?|--(?:proxy-)?user[ =])|https?(?= ){_SAME_COMMAND}-a )"
     rf"""(?:\\?"[^\s:"]{{0,100}}:{_NO_PLACEHOLDER}([^"\n]{{1,200}}?)\\?"|'[^\s:']{{0,100}}:([^'\n]{{1,200}})'"""
     rf"""|[^\s:"']{{0,100}}:{_WORD})""",
-    r"(?i:identified (?:with \w{1,40} )?by|password(?: ?\()?) ?'([^'\n]{1,200})'(?!\w)",  # SQL
+    r"(?i:identified (?:with \w{1,40} )?by ?|password(?: ?\( ?| ))'([^'\n]{1,200})'(?!\w)",  # SQL
+    rf"(?:machine \S{{1,200}}|default)\s{{1,20}}login \S{{1,200}}\s{{1,20}}password {_WORD}",  # .netrc
+    rf"""[aA]uth ?[=(] ?\(?(?:"[^"\n]{{1,100}}"|'[^'\n]{{1,100}}'), ?(?=["']){_WORD}\)""",
+    rf"""value=(?=\\?"){_WORD} (?:key|name)=\\?"[\w.:-]{{0,60}}(?i:password|pwd|secret|token|api_?key)\\?["]""",
 )
 _BEARER = (
     r"""(?i:authorization\\{0,3}["']?[ \t]{0,9}[:=][ \t]{0,9}\\{0,3}["']?(?:basic|token|bearer)) {1,9}"""

@@ -4,7 +4,7 @@ import re
 
 from dsh_tui.handoff import key_shapes
 from dsh_tui.messages import Message, counted
-lazy from dsh_tui.handoff.secret_names import named_values
+lazy from dsh_tui.handoff.named_secrets import named_values
 
 MASK = "[masked]"
 

@@ -6,6 +6,24 @@ from dsh_tui.handoff.secrets import MASK, mask
 
 RANDOM = "q7Zx" * 9
 LETTERS = "correct" + "horse"
+NAMES = [
+    "ADMIN_PASSWORD",
+    "MINIMAX_API_KEY",
+    "adminPassword",
+    "SUPER_SECRET",
+    "FIRST_PASSWORD",
+    "DB_PASSWORD_REPLICA",
+    "PASSWORD_ADMIN",
+    "passwordAdmin",
+    "API_KEY_OPENAI",
+    "SERVICE_ACCOUNT_TOKEN",
+    "DEVELOPER_TOKEN",
+    "adminToken",
+    "DBPASS",
+    "dbpass",
+    "DB_PW",
+    "dbPw",
+]
 PEM_LINE = "MIIE" + "q7Z/" * 15
 
 
@@ -74,6 +92,32 @@ def pem(edge):
                 "密钥 {}",
                 "令牌={}",
                 r"first\npassword={}\nlast",
+                *(f"{name}={{}}" for name in NAMES),
+                "Driver=sql;UID=sa;PWD={};Database=shop",
+                "PWD={}",
+                "requirepass {}\nport 6379",
+                "masterauth {}",
+                "  auth_pass {}\n",
+                "keytool -list -storepass {} -keystore a.jks",
+                "machine example.invalid login me password {}",
+                "define('DB_PASSWORD','{}');",
+                'props.setProperty("db.password", "{}")',
+                '["tool", "--password", "{}"]',
+                'get(url, auth=("me", "{}"))',
+                '<add key="Password" value="{}"/>',
+                '<add value="{}" key="DbPassword"/>',
+                '<property name="password">{}</property>',
+                "<name>db.password</name>\n<value>{}</value>",
+                "<password><![CDATA[{}]]></password>",
+                '{{"name":"DB_PASSWORD","value":"{}"}}',
+                "DB_PASSWORD ?= {}",
+                "password ||= '{}'",
+                "db.password.replica={}",
+                "密码改成了 {}",
+                "密码已经重置为{}，请登录",
+                "数据库密码{}",
+                "the password was changed to {}",
+                "set the admin password to {} please",
             )
         ),
         *(
@@ -90,9 +134,35 @@ def pem(edge):
                 "tool --token '{}'",
                 "CREATE USER app IDENTIFIED BY '{}';",
                 "密码：“{}”",
+                'password = """{}"""',
+                "secret = '''{}'''",
+                r"password = \"\"\"{}\"\"\"",
+                'password = (\n    "{}"\n)',
+                '{{"password":\n  "{}"}}',
+                "db:\n  password:\n    {}\n  port: 1",
+                "db:\n  token: >-\n    {}\n  port: 1",
+                r"db:\n  password: |\n    {}\n  port: 1",
+                "7:   password:\n8:     {}\n9:   port: 1",
+                "db.password = {}\ndb.port = 1",
+                "db.password={}\r\ndb.port=1",
+                "[jwt]\nsecret = {}",
             )
         ),
-        ("密码：{}。", "芝麻开门"),
+        *(
+            (template, secret)
+            for secret in ("芝麻开门", "пароль", "κωδικός7", "ひらけごま")
+            for template in ("密码：{}。", "密码是{}", "密钥：{}", "口令改成了 {}，谢谢", "API_KEY={}", "password: {}")
+        ),
+        *((template, "$UPER123") for template in ("password='{}'", "mysql -p'{}'", "tool --token '{}'")),
+        ("postgres://app:{}@db", "$Uper123"),
+        ('{{"auths": {{"hub": {{"auth": "{}"}}}}}}', "dXNlcjpwYXNz"),
+        ("_auth={}", "dXNlcjpwYXNz"),
+        ("token_github = {}", "abc123xyz"),
+        ("MAX_TOKEN={}", RANDOM),
+        ("token={} next", RANDOM * 100),
+        ('password = """{}"""', "two\nlines"),
+        ("secret: |\n  {}\nport: 1", "two\n  lines"),
+        ("Password:\n{}\nWelcome", "hunter" + "2024"),
         ("redis://:{}@cache", "a/b"),
     ],
 )
@@ -134,6 +204,18 @@ def test_a_private_key_goes_whole(spell):
         "the password is wrong, so the token is not sent",
         "密码是什么？请输入密码。Token：在网站上生成",
         "--- PASS: TestTotals; Expand-Archive $zip -Path out; credentials = ctx.get('credentials')",
+        "PASSWORD_MIN_LENGTH=8 PASSWORD_FILE=/run/secrets/db_password1 secretName: shop TOKEN_LIMIT_SOFT=4096",
+        "maxToken: 5, eos_token='</s>', token_budget = 100, tokenStream = lexer, PASS_RATE=0.9, renderPass = main",
+        "OLDPWD=/home/dev lowpass=3 author: Ada, auth: basic, AUTH_USER=ada USE_AUTH=yes",
+        "if not password:\n    raise Missing",
+        "password:\n  type: string\ntoken:\nport: 1",
+        "Password:\nSorry, try again.",
+        'fields = ["password", "email"]; add_argument("--password", "-p")',
+        '<label for="password">Password</label>',
+        "  proxy_pass http://127.0.0.1:8080;",
+        "src/password.py:12: import os",
+        "密码是错误的，密码为空，密码是否正确，密码重置成功，密钥：请在控制台生成",
+        "send the password to Ada",
         "listening on http://localhost:8080 as dev@example.invalid",
         f"if text.startswith('{pem('BEGIN')}'):\n    return load(text)",
     ],
@@ -144,7 +226,22 @@ def test_ordinary_code_is_left_alone(code):
 
 @pytest.mark.parametrize(
     "unit",
-    ["token", "token=(", "sk-", "-eyJaaaaaaaa", "://a:", "bearer ", pem("BEGIN"), "curl ", "mysql ", "密码", "pass"],
+    [
+        *(
+            "token",
+            "token=(",
+            "sk-",
+            "-eyJaaaaaaaa",
+            "://a:",
+            "bearer ",
+            pem("BEGIN"),
+            "curl ",
+            "mysql ",
+            "密码",
+            "pass",
+        ),
+        *("token_type=", "auth=", "pw_", "password:\n", "<token>", "token=a(", 'token_type="""'),
+    ],
 )
 def test_a_long_line_of_near_misses_comes_back_unchanged(unit):
     """A pattern that backtracked without bound would never finish this."""
