@@ -24,7 +24,7 @@ from rig.script import OVERFLOW, Call, Json, Reply, Script, asks, needs_approval
 
 __all__ = [
     "ERROR", "OVERFLOW", "RELEASES", "STALL", "Call", "Cli", "Live", "Reply", "Web",
-    "asks", "cli", "live", "needs_approval", "record", "resume", "until", "web", "write",
+    "age_logs", "asks", "cli", "live", "needs_approval", "record", "resume", "until", "web", "write",
 ]  # fmt: skip
 
 RELEASES = ("0.1.1rc1", "0.1.2rc1", "0.1.5rc1", "0.2.1rc2")
@@ -201,3 +201,10 @@ def web(release: str, home: Path) -> Iterator[Web]:
         browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
         browser.open(url, timeout=60).close()  # trades the token for a cookie
         yield Web(base.dsh, base.env, base.mock, url, child.pid, browser)
+
+
+def age_logs(home: Path) -> None:
+    """Date every log an hour back. Until then an open turn of a DSH without locks counts as running."""
+    then = time.time() - 3600
+    for log in home.glob("sessions/*/*/session*.jsonl*"):
+        os.utime(log, (then, then))

@@ -7,7 +7,6 @@ import driver
 import pytest
 
 from tests.cleanup import damage
-from tests.cleanup.furnishing import configure
 
 OLDEST, LATEST = driver.RELEASES[0], driver.RELEASES[-1]
 
@@ -103,7 +102,7 @@ def test_a_log_renumbered_under_a_live_dsh_is_rejoined_with_its_backup(patient, 
     home, session_id, log = patient(OLDEST)
     earlier, added = damage.split_before_last_turn(log)
     log.write_bytes(earlier)
-    configure(home, live_window="0s")
+    driver.age_logs(home.root)
     home.json("vacuum", session_id)
     log.write_bytes(log.read_bytes() + added)
     assert not driver.resume(OLDEST, home.root, session_id)["ok"]

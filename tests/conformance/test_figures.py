@@ -63,6 +63,7 @@ def assert_equals_projection_cache(home):
 @pytest.mark.parametrize("release", driver.RELEASES)
 def test_every_release(recorded, home_at, release):
     root, ledger = recorded(release, *SCENARIOS[release])
+    driver.age_logs(root)
     home = home_at(root)
     assert_equals_ledger(home, ledger)
     if release != "0.1.1rc1":  # it keeps no record outside the web profile

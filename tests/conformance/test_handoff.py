@@ -34,10 +34,16 @@ class User:
         self.url = getattr(dsh, "url", "")
         project.mkdir(exist_ok=True)
 
+    @property
+    def environment(self) -> dict[str, str]:
+        return self.dsh.env | {"DSH_TUI_WEB_URL": self.url, "DSH_TUI_SAME_CONTAINER": "1"}
+
     def start(self, *words: object) -> subprocess.Popen[str]:
         argv = [sys.executable, "-m", "dsh_tui", *map(str, words), "--config", str(self.config), "--json"]
-        env, pipe = self.dsh.env | {"DSH_TUI_WEB_URL": self.url}, subprocess.PIPE
-        return subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, text=True)
+        pipe = subprocess.PIPE
+        return subprocess.Popen(
+            argv, env=self.environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, text=True
+        )
 
     def value(self, *words: object) -> dict:
         envelope = json.loads(self.start(*words).communicate(timeout=120)[0])
@@ -255,7 +261,7 @@ def test_dsh_itself_refuses_acp_if_the_session_was_loaded_since_we_looked(web, m
     old, home = web.session(), locate(web.dsh.env["DSH_HOME"])
     monkeypatch.setattr("os.environ", web.dsh.env)
     with pytest.raises(DshFailure, match="already owned"):
-        program.prompt_session(str(web.dsh.dsh), home, old, str(web.project), "Go.", len)
+        program.prompt_session(str(web.dsh.dsh), home, old, str(web.project), "Go.", lambda doing: None)
 
 
 def test_web_notices_a_missing_file_a_provider_error_and_a_hidden_session(web):
@@ -315,7 +321,7 @@ def test_the_app_asks_the_agent_reopens_and_offers_to_archive(tmp_path, user_of,
         old = user.session()
         dsh.queue(old, WRITES, Reply("Written."))
         dsh.queue_new(READS, Reply("Carrying on."))
-        environment = dsh.env | {"DSH_TUI_WEB_URL": user.url, "LANG": "C.UTF-8", "TERM": "xterm-256color"}
+        environment = user.environment | {"LANG": "C.UTF-8", "TERM": "xterm-256color"}
         with Terminal([*DSH_TUI, "--config", user.config], (160, 48), env=environment) as terminal:
 
             def agree(question):
@@ -331,7 +337,7 @@ def test_the_app_asks_the_agent_reopens_and_offers_to_archive(tmp_path, user_of,
             terminal.expect("by the agent ·", 120)
             assert "Next, fix the rounding." in terminal.text and user.file.read_text() == NOTES
             terminal.send("O")
-            agree("Reopen")
+            agree("Start a fresh session?")
             agree("Archive the old one")
             terminal.expect("in use" if user.url else "1 archived")  # dsh web keeps the old one loaded
             terminal.expect("↳ Continues")
@@ -370,7 +376,10 @@ def test_a_long_commands_output_is_seen_to_fail_and_goes_with_its_session(tmp_pa
         def spilled():
             return [path for path in temporary.glob("dsh-s*/**/*") if path.is_file()]
 
-        assert "(exit code 3)" in user.value("handoff", script.id, "-o", "-")["text"]
+        handoff = user.value("handoff", script.id, "-o", "-")["text"]
+        if "no sandbox backend is usable" in handoff:
+            pytest.skip("DSH runs no command without bubblewrap or Landlock")
+        assert "(exit code 3)" in handoff
         assert spilled()
         user.value("delete", script.id, "--yes")
         assert spilled() == []

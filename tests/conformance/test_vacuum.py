@@ -3,7 +3,8 @@
 import driver
 import pytest
 
-from tests.cleanup.furnishing import configure, ids, record_path, tree
+from tests.cleanup import damage
+from tests.cleanup.furnishing import ids, record_path, tree
 
 LATEST = driver.RELEASES[-1]
 
@@ -15,7 +16,7 @@ def verdict(release, home, session_id):
 
 
 def vacuum_all(home):
-    configure(home, live_window="0s")
+    driver.age_logs(home.root)
     return home.json("vacuum", "--all")
 
 
@@ -78,3 +79,17 @@ def test_an_upgraded_session_needs_no_older_generation_and_keeps_its_title(recor
             item["sessionId"]: item["projections"]["values"]["title"] for item in web.call("session/list")["items"]
         }
     assert titles == {each: home.listed()[each]["title"] for each in (upgraded, untouched)}
+
+
+def test_a_vacuum_without_a_backup_leaves_a_log_that_an_unseen_dsh_can_go_on_with(recorded, home_at):
+    release = "0.1.1rc1"
+    root, (session_id,) = recorded(release, "chat")
+    home = home_at(root)
+    expected = verdict(release, home, session_id)
+    (log,) = home.sessions.glob("*/*/*.zstd")
+    earlier, added = damage.split_before_last_turn(log)
+    log.write_bytes(earlier)
+    driver.age_logs(root)
+    assert ids(home.json("vacuum", session_id, "--no-backup", "--yes")["done"]) == [session_id]
+    log.write_bytes(log.read_bytes() + added)
+    assert verdict(release, home, session_id) == expected
