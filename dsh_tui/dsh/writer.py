@@ -11,6 +11,10 @@ _SMALL_FRAME_BYTES = 1 << 20
 _LEAST_FRAME_BYTES = 8 << 10
 _MOST_PARTS = 16
 _MOST_GROWTH = 1.099
+# A log that repeats itself shrinks so far that a tenth of it pays for no second frame. It is allowed more.
+_SLACK_SHARE_OF_TEXT = 1 / 24
+_MOST_SLACK_BYTES = 64 << 10
+_TOLERABLE_SHARE = 0.3  # of the text in one frame; no slack is spent on going below it
 _FIRST_CUTS = (0.5, 0.25, 0.1)  # the earlier a cut, the less of what came before must be spelt out again
 
 
@@ -38,12 +42,14 @@ def _compress(text: bytes) -> list[bytes]:
     """One bad byte spoils a whole frame, so the largest is split for as long as that costs under a tenth in size."""
     frames = [_frame(text, 9 if len(text) < _SMALL_FRAME_BYTES else 6)]  # 6 takes 30% less time and 4% more space
     spare = (_MOST_GROWTH - 1) * len(frames[0].compressed)
+    slack = min(_MOST_SLACK_BYTES, len(text) * _SLACK_SHARE_OF_TEXT) if len(text) < _FRAME_BYTES else 0
     while len(frames) < _MOST_PARTS:
         at = max(range(len(frames)), key=lambda at: len(frames[at].text))
+        allowed = spare + slack if len(frames[at].text) > _TOLERABLE_SHARE * len(text) else spare
         for share in _FIRST_CUTS if len(frames) == 1 else _FIRST_CUTS[:1]:
             parts = _split(frames[at], share)
             growth = sum(len(part.compressed) for part in parts) - len(frames[at].compressed)
-            if parts and growth <= spare:
+            if parts and growth <= allowed:
                 break
         else:
             break

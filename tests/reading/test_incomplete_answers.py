@@ -103,6 +103,13 @@ def prose_rows(rng, count):
     ]
 
 
+def test_a_log_that_repeats_itself_is_cut_into_frames_too():
+    rows = prose_rows(random.Random(0), 300) * 24
+    frames = list(encode_log(rows, compressed=True))
+    assert max(len(zstandard.decompress(each)) for each in frames) < 0.3 * sum(map(len, rows))
+    assert sum(map(len, frames)) <= 1.1 * len(zstandard.compress(b"".join(rows), 9)) + (64 << 10)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_one_bad_byte_in_a_rewritten_log_costs_one_of_several_frames(tmp_path, seed):
     path = tmp_path / "session.jsonl.zstd"
