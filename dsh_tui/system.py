@@ -19,7 +19,9 @@ from dsh_tui.messages import msg
 
 HAS_PROC = os.path.exists("/proc/locks")
 CAN_LOCK = sys.platform != "win32"
+SAME_CONTAINER_VARIABLE = "DSH_TUI_SAME_CONTAINER"
 
+_INITIAL_PID_NAMESPACE = 4026531836  # its inode, a constant of the kernel
 _SHARED_FILE_SYSTEMS = re.compile(r"9p|v9fs|drvfs|nfs|cifs|smb|afpfs|virtiofs|vboxsf|prl_fs|fakeowner|ceph|fuse\.")
 
 
@@ -34,6 +36,18 @@ def command_lines() -> Iterator[tuple[int, list[str]]]:
     for name in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError), open(f"/proc/{name}/cmdline", "rb", buffering=0) as file:
             yield int(name), os.fsdecode(file.read(4096)).split("\0")
+
+
+def pid_namespace() -> int | None:
+    try:
+        return os.stat("/proc/self/ns/pid").st_ino
+    except OSError:
+        return None
+
+
+def may_hide_processes() -> bool:
+    """From inside a container, neither the processes outside it nor their locks show."""
+    return os.environ.get(SAME_CONTAINER_VARIABLE) != "1" and pid_namespace() not in (None, _INITIAL_PID_NAMESPACE)
 
 
 def open_files(pid: int) -> set[str]:

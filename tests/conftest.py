@@ -42,6 +42,7 @@ def isolated(tmp_path, monkeypatch):
     terminal = {"TZ": "UTC", "LANG": "C.UTF-8", "TERM": "xterm-256color", "COLORTERM": "truecolor"}
     for name, value in (places | terminal | {"TMPDIR": user / "tmp"}).items():
         monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("DSH_TUI_SAME_CONTAINER", "1")  # true of every DSH that a test starts
     monkeypatch.setattr("tempfile.tempdir", None)
     time.tzset()
 

@@ -24,7 +24,7 @@ def could_hide_a_writer(files: SessionFiles, header: Header) -> bool:
     if not (files.generation and files.lock_inode):
         return True
     from_another_system = bool(_WINDOWS_PATH.match(header.cwd or "")) != (os.name == "nt")
-    return from_another_system or system.is_shared(files.directory)
+    return from_another_system or system.may_hide_processes() or system.is_shared(files.directory)
 
 
 def _longest_silence(files: SessionFiles, summary: Summary) -> int:

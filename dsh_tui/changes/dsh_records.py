@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from dsh_tui import system
 from dsh_tui.catalog.data_dir import DataDir, Versioned, read
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.changes.file_operations import row_name
@@ -97,8 +98,9 @@ class DshRecords:
         return not (snapshot.errors or self.is_running(snapshot)) and bool(self.count(snapshot))
 
     def is_running(self, snapshot: Snapshot) -> bool:
+        """Or may be."""
         in_use = (each.holder is not None or each.writer_unseen for each in snapshot.live.values())
-        return bool(snapshot.processes) or any(in_use)
+        return bool(snapshot.processes) or system.may_hide_processes() or any(in_use)
 
     def remember_hidden(self, session_ids: set[str]) -> None:
         notes = self._data_dir.read_notes()

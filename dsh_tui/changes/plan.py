@@ -52,6 +52,7 @@ class SkipCode(StrEnum):
     """The causes that code has to tell from the rest."""
 
     OTHER_DISK = "other-disk"
+    NO_ROOM = "no-room"
 
 
 class Skip(Struct, omit_defaults=True):

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from dsh_tui import system
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.changes.conclusion import Conclusion
 from dsh_tui.changes.dsh_records import DshRecords, EditsFailed
@@ -23,6 +24,15 @@ def _shown_in_tabs(plan: Plan) -> set[str]:
 
 
 def _records_wait(sessions: int) -> Message:
+    if system.may_hide_processes():
+        return counted(
+            "DSH's records of {count:,} session wait, since a DSH outside this container would not show. "
+            "Run dsh-tui outside it, or set {variable}=1 if DSH runs only in here.",
+            "DSH's records of {count:,} sessions wait, since a DSH outside this container would not show. "
+            "Run dsh-tui outside it, or set {variable}=1 if DSH runs only in here.",
+            sessions,
+            variable=system.SAME_CONTAINER_VARIABLE,
+        )
     return counted(
         "DSH's records of {count:,} session will be brought up to date when it stops.",
         "DSH's records of {count:,} sessions will be brought up to date when it stops.",

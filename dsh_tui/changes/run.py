@@ -12,7 +12,7 @@ from dsh_tui.changes.file_operations import UnitBuilder
 from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.intent import Intent, Unit, write_intent
 from dsh_tui.changes.moves import Mover
-from dsh_tui.changes.plan import Obstacle, Outcome, Plan, PlanItem, Subject
+from dsh_tui.changes.plan import Obstacle, Outcome, Plan, PlanItem, SkipCode, Subject
 from dsh_tui.changes.preparation import Prepared, prepare
 from dsh_tui.changes.recheck import obstacle_to
 from dsh_tui.changes.report import report
@@ -119,7 +119,8 @@ class Run:
         except OSError as error:
             if not is_disk_full(error):
                 raise
-            raise Obstacle(msg("the disk has no room for its smaller copy; delete or purge something")) from None
+            reason = msg("the disk has no room for its smaller copy; delete or purge something")
+            raise Obstacle(reason, SkipCode.NO_ROOM) from None
         finally:
             locks.clear_work(self._data_dir)
         return unit
@@ -145,7 +146,8 @@ class Run:
         try:
             yield
         except Obstacle as obstacle:
-            intent.skipped.append(obstacle.skip(head, refused=not self._plan.by_rule))
+            is_failure = obstacle.code is SkipCode.NO_ROOM or not self._plan.by_rule
+            intent.skipped.append(obstacle.skip(head, refused=is_failure))
 
     @contextlib.contextmanager
     def _journalling_failure(self) -> Iterator[None]:

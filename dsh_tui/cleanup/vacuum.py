@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from dsh_tui import system
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.summaries import last_active_of
@@ -41,6 +42,7 @@ class _Job(NamedTuple):
     last_active: int
     target: str | None
     takes_older: bool
+    keeps_numbers: bool
 
 
 class _Result(NamedTuple):
@@ -51,7 +53,7 @@ class _Result(NamedTuple):
     refusal: Text = ""
 
 
-def _job(session: Session, target: str | None, takes_older: bool) -> _Job:
+def _job(session: Session, target: str | None, *, takes_older: bool, keeps_numbers: bool) -> _Job:
     return _Job(
         files=session.files,
         format=session.header.format,
@@ -60,6 +62,7 @@ def _job(session: Session, target: str | None, takes_older: bool) -> _Job:
         last_active=session.last_active,
         target=target,
         takes_older=takes_older,
+        keeps_numbers=keeps_numbers,
     )
 
 
@@ -86,13 +89,13 @@ def _rewrite(job: _Job) -> tuple[Written, Essence]:
     """The new log, and the essence of the original. A log that is only measured needs none."""
     log = job.files.log
     compressed = is_compressed(job.files.log)
-    try:
-        original = RenumberedEssence() if job.format == 0 else Essence()
-        lines = rewrite.folded(log, job.format, original if job.target else rewrite.NOBODY)
-        return write_log(lines, job.target, log, compressed), original
-    except rewrite.UnknownEvents:
-        original = Essence()
-        return write_log(rewrite.unchanged(log, original), job.target, log, compressed), original
+    if not job.keeps_numbers:
+        with contextlib.suppress(rewrite.UnknownEvents):
+            original = RenumberedEssence() if job.format == 0 else Essence()
+            lines = rewrite.folded(log, job.format, original if job.target else rewrite.NOBODY)
+            return write_log(lines, job.target, log, compressed), original
+    original = Essence()
+    return write_log(rewrite.unchanged(log, original), job.target, log, compressed), original
 
 
 def _superseded(job: _Job) -> tuple[str, ...]:
@@ -142,8 +145,23 @@ class _Settled:
             write_atomically(self._path, msgspec.json.encode(self.stamps))
 
 
+def _keeps_numbers(session: Session, *, without_backup: bool) -> bool:
+    """An idle DSH that holds a format 0 log gives no sign of it, and would go on in the old numbering.
+
+    Only the original can mend that. And from a container, DSH's cache cannot be told of the new numbers.
+    """
+    return session.header.format == 0 and (without_backup or system.may_hide_processes())
+
+
 def plan_vacuum(
-    catalog: Catalog, guards: Guards, sessions: list[Session], named: bool, scratch: Path | None, progress: Progress
+    catalog: Catalog,
+    guards: Guards,
+    sessions: list[Session],
+    named: bool,
+    scratch: Path | None,
+    progress: Progress,
+    *,
+    without_backup: bool = False,
 ) -> Plan:
     """With no scratch directory, the new logs are only measured."""
     plan = Plan("vacuum", by_rule=not named)
@@ -163,7 +181,12 @@ def plan_vacuum(
     chosen.sort(key=lambda each: -each.files.stamp[1])  # the longest first, so that all cores end together
     needed_by = {each.key: guards.older_dsh(each) for each in chosen if each.files.superseded}
     jobs = [
-        _job(each, draft_path(scratch, index, each.files.log), takes_older=not needed_by.get(each.key))
+        _job(
+            each,
+            draft_path(scratch, index, each.files.log),
+            takes_older=not needed_by.get(each.key),
+            keeps_numbers=_keeps_numbers(each, without_backup=without_backup),
+        )
         for index, each in enumerate(chosen)
     ]
     remaining = zip(chosen, jobs, strict=True)
@@ -177,8 +200,12 @@ def plan_vacuum(
                     plan.skip(session, result.refusal, refused=named)
                 elif result.written or result.superseded:
                     plan.items.append(_item(session, job, result))
-                    if result.written and job.target:
+                    if result.written and job.target and not job.keeps_numbers:
                         settled.stamps.add(stamp_of(job.target))
+                elif job.keeps_numbers:
+                    plan.skip(
+                        session, msg("nothing to gain but by renumbering, which could break a DSH that we cannot see")
+                    )
                 else:
                     settled.stamps.add(session.files.stamp)
                     plan.skip(session, NOTHING_TO_GAIN)
@@ -186,7 +213,20 @@ def plan_vacuum(
     if jobs:
         settled.save()
     plan.notes += _about_older_generations(plan, [each for each in needed_by.values() if each])
+    unfolded = {job.files.directory for job in jobs if job.keeps_numbers}
+    if count := sum(item.sessions[0].key in unfolded for item in plan.items):
+        plan.notes.append(_about_kept_numbers(count))
     return plan
+
+
+def _about_kept_numbers(count: int) -> Message:
+    return counted(
+        "{count:,} log in format 0 is only recompressed, since a DSH that we cannot see may have it loaded. "
+        "Folding it takes a vacuum with a backup, outside any container.",
+        "{count:,} logs in format 0 are only recompressed, since a DSH that we cannot see may have them loaded. "
+        "Folding them takes a vacuum with a backup, outside any container.",
+        count,
+    )
 
 
 def _about_older_generations(plan: Plan, needed_by: list[Text]) -> Iterator[Message]:
@@ -214,7 +254,8 @@ def drafted(item: PlanItem, scratch: Path) -> FileReplacement:
     assert replacement
     if replacement.result is None:
         return replacement
-    job = _job(session, draft_path(scratch, index=0, name=session.files.log), takes_older=False)
+    target = draft_path(scratch, index=0, name=session.files.log)
+    job = _job(session, target, takes_older=False, keeps_numbers=_keeps_numbers(session, without_backup=True))
     if refusal := _prepare(job).refusal:
         raise Obstacle(refusal)
     return replace(replacement, new_log=job.target)
@@ -234,5 +275,6 @@ def _item(session: Session, job: _Job, result: _Result) -> PlanItem:
         replacement.result = written.digest
         replacement.renumbered = result.renumbered
     older = {"older_generations": list(map(os.path.basename, result.superseded))} if result.superseded else {}
-    subject = Subject(session.id, session.title, before - size, msg("folded and framed anew"), facts | older)
+    reason = msg("framed anew") if job.keeps_numbers else msg("folded and framed anew")
+    subject = Subject(session.id, session.title, before - size, reason, facts | older)
     return PlanItem([subject], [session], replacement=replacement)

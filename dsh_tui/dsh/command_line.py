@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 lazy import shlex
@@ -20,7 +21,9 @@ _DESKTOP_HOST = re.compile(r"/@deepseek-ai/dsh-desktop-host/lib/index\.js")
 _IN_PACKAGE = re.compile(r"/@deepseek-ai/dsh/.*\.[cm]?js$")
 _IN_CHECKOUT = re.compile(r"(?:apps/cli/|^(?:\./)?)(?:src|lib)/bin\.[jt]s$")
 _RUNS_TEXT = re.compile(r"-[a-z]{0,3}c|-[epm]|--eval|--print")  # so no script follows
-_TAKES_A_VALUE = re.compile(r"--(?:import|require|preload|conditions|env-file|(?:experimental-)?loader)|-[rCXW]")
+_TAKES_A_VALUE = re.compile(r"--(?:import|require|preload|conditions|env-file|title|(?:experimental-)?loader)|-[rCXW]")
+_MAY_TAKE_A_VALUE = re.compile(r"--[\w-]+")  # Node has hundreds
+_SOURCE_FILE = re.compile(r"\.(?:[cm]?[jt]s|py|sh)\Z")
 _NAMED_PACKAGE = re.compile(rf"(?:--package=)?{releases.PACKAGE}(?:@(?:latest|next)|@[\^~]?(\d.*)|(@.*))?")
 
 
@@ -32,14 +35,22 @@ def _name(path: str) -> str:
     return _slashed(path).rpartition("/")[2]
 
 
-def _script(command: list[str]) -> str | None:
-    """What an interpreter was given to run."""
+def _possible_scripts(command: list[str]) -> Iterator[str]:
+    """What an interpreter may have been given to run. A word after an option can as well be its value."""
     for before, word in pairwise(command):
         if _RUNS_TEXT.fullmatch(word):
-            return None
-        if not (word.startswith("-") or word == "run" or _TAKES_A_VALUE.fullmatch(before)):
-            return word
-    return None
+            return
+        if word.startswith("-") or word == "run" or _TAKES_A_VALUE.fullmatch(before):
+            continue
+        yield word
+        if _SOURCE_FILE.search(word) or not _MAY_TAKE_A_VALUE.fullmatch(before):
+            return
+
+
+def _is_dsh(script: str) -> bool:
+    path = _slashed(script)
+    is_named_so = _EXECUTABLE.fullmatch(_name(path)) or _DESKTOP_HOST.search(path)
+    return bool(is_named_so or _IN_PACKAGE.search(path) or _IN_CHECKOUT.search(path))
 
 
 def program_in(command: list[str]) -> str | None:
@@ -50,11 +61,9 @@ def program_in(command: list[str]) -> str | None:
         return command[0]
     if _EXECUTABLE.fullmatch(_name(command[0])):
         return command[0]
-    if not _INTERPRETER.fullmatch(_name(command[0])) or not (script := _script(command)):
+    if not _INTERPRETER.fullmatch(_name(command[0])):
         return None
-    path = _slashed(script)
-    is_named_so = _EXECUTABLE.fullmatch(_name(path)) or _DESKTOP_HOST.search(path)
-    return script if is_named_so or _IN_PACKAGE.search(path) or _IN_CHECKOUT.search(path) else None
+    return next(filter(_is_dsh, _possible_scripts(command)), None)
 
 
 def is_lookalike(program: Path) -> bool:

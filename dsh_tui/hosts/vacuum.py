@@ -35,7 +35,9 @@ def planned_vacuum(
     executor.check_records(guards.snapshot)
     try:
         with locks.scratch(executor.data_dir, dry_run=dry_run or without_backup, waiting=progress) as scratch:
-            plan = plan_vacuum(executor.catalog, guards, sessions, named, scratch, progress)
+            plan = plan_vacuum(
+                executor.catalog, guards, sessions, named, scratch, progress, without_backup=without_backup
+            )
             if without_backup:
                 plan.draft_in_turn = drafted
                 plan.items.sort(key=lambda item: item.sessions[0].bytes)  # the small make room for the large

@@ -39,7 +39,15 @@ class Server:
             self.port = probe.getsockname()[1]
         for key in ("host", "client"):
             subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", directory / key], check=True)
-        passed_on = ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "TMPDIR", "LANG", "COLORTERM")
+        passed_on = (
+            "HOME",
+            "XDG_CACHE_HOME",
+            "XDG_CONFIG_HOME",
+            "TMPDIR",
+            "LANG",
+            "COLORTERM",
+            "DSH_TUI_SAME_CONTAINER",
+        )
         settings = {
             "ListenAddress": f"127.0.0.1:{self.port}",
             "HostKey": directory / "host",

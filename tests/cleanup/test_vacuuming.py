@@ -1,11 +1,13 @@
 """Vacuum: what it rewrites, what it leaves alone, and the proof that stands between the two."""
 
+import errno
 import json
 
 import pytest
 
 from dsh_tui import units
 from dsh_tui.changes import locks
+from dsh_tui.changes.drafts import write_log
 from dsh_tui.cleanup import vacuum
 from dsh_tui.demo.writer import Call, usage
 from dsh_tui.dsh import rewrite, stream_merging
@@ -120,6 +122,30 @@ def test_format_0_with_events_that_may_hide_a_seq_is_only_framed_anew(home, kind
     text = text_of(writer.path.read_bytes())
     assert ids(home.json("vacuum", "s")["done"]) == ["s"]
     assert text_of(writer.path.read_bytes()) == text
+
+
+def test_without_a_backup_format_0_keeps_its_numbers_and_can_be_folded_later(home):
+    log = worked(home, format=0).path
+    original = log.read_bytes()
+    assert "only recompressed" in " ".join(home.json("vacuum", "s", "--no-backup", "--yes")["notes"])
+    assert text_of(log.read_bytes()) == text_of(original)
+    assert log.stat().st_size < len(original)
+    assert "renumbering" in reasons(home.json("vacuum", "s", "--no-backup", "--yes"))["s"]
+    (done,) = home.json("vacuum", "s")["done"]
+    assert done["rows_after"] < done["rows_before"]
+
+
+def test_a_vacuum_for_which_no_log_has_room_fails(home, monkeypatch):
+    def write_on_a_full_disk(lines, target, *more):
+        if target:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write_log(lines, target, *more)
+
+    original = worked(home).path.read_bytes()
+    monkeypatch.setattr(vacuum, "write_log", write_on_a_full_disk)
+    status, out, err = home.run("vacuum", "--all", "--no-backup", "--yes")
+    assert (status, "no room" in err, "Nothing to vacuum" in out) == (3, True, False)
+    assert next(home.sessions.glob("*/s/*.zstd")).read_bytes() == original
 
 
 def test_a_reference_to_a_fragment_stops_it(home):
