@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import compress
 
 from dsh_tui import units
+from dsh_tui.catalog.filter_syntax import FIELDS, NAMED_FIELDS, Term, terms_in, values_of
 from dsh_tui.catalog.session import KINDS, Session
 from dsh_tui.catalog.snapshot import Families
 from dsh_tui.errors import BadUsage, describe
@@ -16,35 +17,7 @@ type Test = Callable[[Session], bool]
 type Known[T] = dict[tuple[str, ...], list[T]]
 
 _LONGEST = 2000
-_NAMED_FIELDS = ("state", "kind", "is", "project", "model")
-_FIELDS = (*_NAMED_FIELDS, "age", "size", "tokens", "health", "context")
-_NAME = r"[A-Za-z][\w.-]{0,40}"
-_NO_PATH = r"(?!:(?:\\|//)|(?<=\b[A-Za-z]):/)"  # C:\\work and https:// begin no field
-_TERM = re.compile(
-    r"(?P<negation>[-!！]?)"
-    rf"(?:(?P<field>{_NAME}){_NO_PATH}(?P<relation>[:：]?(?:[<>]=?|!?=)|[:：]))?"
-    r'(?:"(?P<quoted>[^"]*)"?|(?P<bare>\S*))'
-)
-_QUOTED = re.compile(r'("[^"]*"?)')
-_LOOSE_COMPARISON = re.compile(r" *([:：]?[<>]=?|!=)(?: +(?=[\d.]))?| +(=) *")
-_LOOSE_COLON = re.compile(
-    rf"(?<![^\s!-])({'|'.join(_FIELDS)}) *[:：](?: +(?![!-]|[a-z]{{2,}} *[:：<>]))?",  # unless another term follows
-    re.IGNORECASE,
-)
-_LOOSE_AMOUNT = re.compile(
-    r"(?<=[<>=])[\d.]+(?:,\d{3})*(?: +(?:[kmgt]i?b|[kmshdw]|(?:second|minute|hour|day|week|month|year)s?)(?!\S))?",
-    re.IGNORECASE,
-)
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-
-
-def _tightened(text: str) -> str:
-    """People also type `size > 10 MB`, `tokens>1,000,000`, and a Chinese keyboard's colon."""
-    parts = _QUOTED.split(text)
-    for at in range(0, len(parts), 2):
-        part = _LOOSE_COMPARISON.sub(lambda found: found[1] or found[2], _LOOSE_COLON.sub(r"\1:", parts[at]))
-        parts[at] = _LOOSE_AMOUNT.sub(lambda found: re.sub("[, ]", "", found[0]), part)
-    return "".join(parts)
 
 
 def _percent(text: str) -> float:
@@ -67,6 +40,7 @@ class Filter:
     def __init__(self, text: str, families: Families, now: int, typing: bool = False) -> None:
         """While `typing`, a term that still lacks its value is passed over."""
         self._typing = typing
+        self._families = families
         if len(text) > _LONGEST:
             raise BadUsage(msg("a filter can have at most {most:,} characters", most=_LONGEST))
         self._flags: dict[str, Test] = {
@@ -83,8 +57,7 @@ class Filter:
             "health": (_percent, lambda s: s.health.score if s.health else None),
             "context": (_percent, lambda s: None if s.context_share is None else 100 * s.context_share),
         }
-        terms = [term for term in _TERM.finditer(_tightened(text)) if term[0]]
-        self._tests = [(term[0], test, bool(term["negation"])) for term in terms if (test := self._term(term))]
+        self._tests = [(term.text, test, term.negated) for term in terms_in(text) if (test := self._term(term))]
 
     def select[T](self, items: list[T], session_of: Callable[[T], Session], known: Known[T] | None = None) -> list[T]:
         """`known` keeps what each run of first terms left of these items, so that typing tests only the last term."""
@@ -101,31 +74,37 @@ class Filter:
             results[terms] = items
         return items
 
-    def _term(self, term: re.Match[str]) -> Test | None:
-        field = (term["field"] or "").lower()
-        relation = (term["relation"] or "").lstrip(":：")
-        value = term["bare"] if term["quoted"] is None else term["quoted"]
-        if field and field not in _FIELDS:
-            raise BadUsage(
-                msg(
-                    "{field} is not a field; the fields are {fields}. "
-                    'To look for that text, put it in double quotes: "{text}"',
-                    field=field,
-                    fields=", ".join(_FIELDS),
-                    text=term[0].removeprefix(term["negation"]),
-                )
-            )
+    def _term(self, term: Term) -> Test | None:
+        field = term.field
+        relation = term.relation
+        if field and field not in FIELDS:
+            return self._text_shaped_like_a_field(term)
         if relation == "!=":
-            raise BadUsage(msg("say !{field}:{value}", field=field, value=value))
-        if field in _NAMED_FIELDS and relation in _COMPARE:
-            raise BadUsage(msg("{field} has no order; say {field}:{value}", field=field, value=value))
-        values = [value] if not field or relation in _COMPARE else re.split("[,，]", value)
+            raise BadUsage(msg("say !{field}:{value}", field=field, value=term.value))
+        if field in NAMED_FIELDS and relation in _COMPARE:
+            raise BadUsage(msg("{field} has no order; say {field}:{value}", field=field, value=term.value))
+        values = values_of(term)
+        if not all(values) and not self._typing:
+            raise BadUsage(msg("the filter's term {term} lacks its value", term=term.text))
         options = [self._field(field, relation, each) for each in values if each]
-        if not options and not self._typing:
-            raise BadUsage(msg("the filter's term {term} lacks its value", term=term[0]))
         if len(options) > 1:
             return lambda s: any(test(s) for test in options)
         return options[0] if options else None
+
+    def _text_shaped_like_a_field(self, term: Term) -> Test:
+        """Chinese has no space after a colon, so that is a word if some session has it."""
+        has_it = self._field(field="", relation="", typed=term.plain)
+        if not (term.field.isascii() or term.negated) and any(map(has_it, self._families.all)):
+            return has_it
+        raise BadUsage(
+            msg(
+                "{field} is not a field; the fields are {fields}. "
+                'To look for that text, put it in double quotes: "{text}"',
+                field=term.field,
+                fields=", ".join(FIELDS),
+                text=term.plain,
+            )
+        )
 
     def _field(self, field: str, relation: str, typed: str) -> Test:
         value = typed.casefold()
@@ -147,7 +126,9 @@ class Filter:
             return lambda s: any(flag(s) for flag in flags)
         if field == "model":
             return lambda s: value in s.summary.model.casefold()
-        return lambda s: value in ((s.header.cwd or "") if re.search(r"[/\\]", value) else s.project).casefold()
+        if "/" not in (path := value.replace("\\", "/")):
+            return lambda s: value in s.project.casefold()
+        return lambda s: path in f"{s.header.cwd or ''}/".replace("\\", "/").casefold()
 
     def _amount(self, field: str, relation: str, value: str) -> Test:
         parse, measure = self._amounts[field]

@@ -41,6 +41,14 @@ HOSTILE = "a\x1b]52;c;eA==\x07\x1b[2J\x9b1m\u202e\x00\x7f\r[/nope]\ud83d"
         ("health<80", "big"),
         ("health:healthy", "child new old"),
         ("context>=90%", "big"),
+        ("!tokens＞500k", "child new old"),
+        ("tokens≥500k", "big"),
+        ("tokens ＜＝ 500k age》7d", "old"),
+        ("“the checkout”", "new"),
+        ('project:"billing","no such"', "old"),
+        ('project:nothing、"billing"', "old"),
+        ("project:C:/work/billing/", "old"),
+        ('!"(state:idle)" !"web*"', "big child new old"),
     ],
 )
 def test_filters(home, typed, expected):
@@ -52,6 +60,13 @@ def test_filters(home, typed, expected):
     big.answer(usage(900_000, 0, 0), "Done")
     big.end_turn("error", "SERVER")
     assert " ".join(sorted(home.listed(typed))) == expected
+
+
+@pytest.mark.parametrize("typed", ["project:~/work", "project:~/work/", 'project:"~/work"', "~/work"])
+def test_a_path_in_a_filter_can_begin_at_the_home_directory(home, typed):
+    home.session("mine", cwd=os.path.expanduser("~/work"))
+    home.session("other", cwd="/srv/work")
+    assert (list(home.listed(typed)), list(home.listed(f"!{typed}"))) == (["mine"], ["other"])
 
 
 @pytest.mark.parametrize("typed", ["state:asleep", "age>7", "size:5k", "health>many", "size>1,5MB"])
@@ -154,6 +169,21 @@ def test_a_small_command_imports_no_screen_and_no_pool(home, words, also_unused)
         (["list", "stat：crashed"], "not a field"),
         (["list", "cost", ">", "1"], "not a field"),
         (["list", "last_active>7d"], "not a field"),
+        *(
+            (["delete", "--yes", "--filter", typed], says)
+            for says, filters in {
+                "not a field": ("!项目:webshop", "状态：crashed", "!状态：崩溃", "!размер>1"),
+                "at most one !": (
+                    *("!(state:crashed)", "!!state:idle", "!+cost:1", "!cost≥1", "!project==web", "project:!web"),
+                    *("!project:'web'", '!project:"a"b', "!project:a,state:idle", "!project~web", "!>1M"),
+                ),
+                "no wildcards": ("project:web*", "!model:*pro", "!*.py", "!project:^web"),
+                "a comma separates": ("state:idle OR state:closed", "NOT state:idle", "!project:a|b"),
+                "a path that begins": ("!project:.", "!project:../web", "!project:$HOME/web", "!project:~nobody9"),
+                "lacks its value": ("!project:a, b",),
+            }.items()
+            for typed in filters
+        ),
         (["list", "state>running"], "say state:running"),
         (["list", "state!=idle"], "say !state:idle"),
         (["list", "state: kind:fork"], "lacks its value"),
