@@ -57,12 +57,13 @@ class Backup(Versioned):
 
 
 class Spent(Versioned):
-    """What a deleted session leaves behind: figures, and none of its text."""
+    """What a session that is deleted or set aside leaves behind: figures, and none of its text."""
 
     id: str
     created: int
     cwd: str | None
     spending: list[tuple[Bucket, Tokens]]
+    incomplete_until: int | None = None  # the last write to a log that could not be read whole
 
 
 def _unreadable(path: Path, cause: Text) -> Failure:

@@ -1,6 +1,6 @@
 """Tokens and cost over time, from live, archived and deleted sessions, each counted once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
@@ -8,8 +8,9 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from dsh_tui import units
-from dsh_tui.catalog.data_dir import DataDir
+from dsh_tui.catalog.data_dir import DataDir, Spent
 from dsh_tui.catalog.prices import Cost, PriceBook
+from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.dsh.home import Skipped
 from dsh_tui.errors import BadUsage
@@ -102,6 +103,27 @@ def calendar_key(by: str, day: date) -> str:
     return day.isoformat()[: 7 if by == "month" else 10]
 
 
+def left_behind_by(session: Session) -> list[Spent]:
+    """What keeps the totals true once the session has gone."""
+    spending = [(bucket, tokens) for bucket, tokens in session.summary.spending.own.items() if tokens.requests]
+    incomplete_until = max(session.written, session.last_active) if session.losses else None
+    spent = Spent(session.id, session.header.created, session.header.cwd, spending, incomplete_until)
+    return [spent] if spending or incomplete_until else []
+
+
+def _gone_unread(snapshot: Snapshot, period: Period) -> Iterator[Skipped]:
+    reason = msg("its log could not be read whole when it was deleted or set aside")
+    for spent in snapshot.spent or ():
+        if spent.incomplete_until is None:
+            continue
+        if spent.id in snapshot.families.by_id or spent.id in snapshot.archived_families.by_id:
+            continue
+        first, last = (date.fromtimestamp(time // 1000) for time in (spent.created, spent.incomplete_until))
+        if (period.since or last) <= last and first <= (period.until or first):
+            path = str(DataDir(snapshot.home).spent)
+            yield Skipped(path, msg("{id}: {reason}", id=spent.id, reason=reason), spent.id)
+
+
 class _Spender(NamedTuple):
     id: str
     cwd: str | None
@@ -153,7 +175,7 @@ def usage(snapshot: Snapshot, prices: PriceBook, by: str, period: Period, today:
         for session_id, part in group.sessions.items():
             total.sessions.setdefault(session_id, Tokens()).add(part)
     rows = sorted(groups.values(), key=lambda group: (0 if by in CALENDAR else -group.tokens.total, group.key))
-    skipped = snapshot.left_out(snapshot.all)
+    skipped = [*snapshot.left_out(snapshot.all), *_gone_unread(snapshot, period)]
     if snapshot.spent is None:
         skipped.append(Skipped(str(DataDir(snapshot.home).spent), msg("the tokens of deleted sessions cannot be read")))
     return Usage(by, period, rows, total, previous if earlier else None, skipped)

@@ -15,6 +15,7 @@ def keep_books(data_dir: DataDir, records: DshRecords, intent: Intent, done: lis
     action = intent.action
     if not ids:
         return
+    _keep_spending(data_dir, [spent for unit in done for spent in unit.spent])
     if action in ("pin", "unpin"):
         pins = data_dir.read_pins()
         save(data_dir.pins, Pins(sorted(pins | ids if action == "pin" else pins - ids)))
@@ -23,7 +24,6 @@ def keep_books(data_dir: DataDir, records: DshRecords, intent: Intent, done: lis
         notes.restored |= dict.fromkeys(ids, intent.time)
         save(data_dir.notes, notes)
     elif action == "delete":
-        _keep_spending(data_dir, [spent for unit in done for spent in unit.spent])
         _forget(data_dir, ids)
     records_came_back = action == "revert" and any(unit.carry for unit in done)
     moved_again = ids if action in MOVES_SESSIONS or records_came_back else ()

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-from dsh_tui.catalog.data_dir import MANIFEST, Backup, DataDir, Manifest, Member, Spent, Versioned
+from dsh_tui.catalog.data_dir import MANIFEST, Backup, DataDir, Manifest, Member, Versioned
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.catalog.usage import left_behind_by
 from dsh_tui.changes.backups import all_backups
 from dsh_tui.changes.intent import Edits, Intent, Move, Unit
 from dsh_tui.changes.plan import MOVES_SESSIONS, FileReplacement, PlanItem
@@ -177,9 +178,7 @@ class UnitBuilder:
             if row:
                 unit.remove.append(self._name(row))
                 unit.tidy.append(self._name(row.parent.parent))
-            spending = [(bucket, tokens) for bucket, tokens in session.summary.spending.own.items() if tokens.requests]
-            if spending:
-                unit.spent.append(Spent(session.id, session.header.created, session.header.cwd, spending))
+            unit.spent += left_behind_by(session)
             if session.id in self._shared_rows:
                 unit.edits.prune[session.id] = None
             if self._in_sidecars is None or session.id in self._in_sidecars:
@@ -240,6 +239,8 @@ class UnitBuilder:
         unit.moves += [
             self._move(each, directory / f"{os.path.basename(each)[:240]}.orig") for each in replacement.aside
         ]
+        for session in filter(None, map(self._snapshot.get, replacement.aside)):
+            unit.spent += left_behind_by(session)
         manifest = Backup(owner, self._action, self._now, replacement.directory and self._name(replacement.directory))
         manifest.moved = [(move.source, move.target) for move in unit.moves]
         manifest.renumbered = replacement.renumbered

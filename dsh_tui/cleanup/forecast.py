@@ -34,6 +34,22 @@ def _adds_to(plan: Plan, earlier: Plan) -> bool:
     return not {each.id for each in plan.subjects} <= {each.id for each in earlier.subjects}
 
 
+def _limits(settings: Settings) -> tuple[int | None, ...]:
+    """The lower any of them, the more goes: if not now, then later, when nobody is there to ask."""
+    return (
+        settings.one_shot_idle,
+        settings.subagent_idle,
+        settings.main_idle,
+        settings.max_sessions or None,
+        settings.archive_retention,
+        settings.live_window,
+    )
+
+
+def _is_lower(limit: int | None, was: int | None) -> bool:
+    return limit is not None and (was is None or limit < was)
+
+
 def forecast(snapshot: Snapshot, before: Settings | None, after: Settings, now: int) -> Forecast:
     """`before` is None if a fault in the file had paused cleanup."""
     guards = Guards(snapshot, after, now)
@@ -42,10 +58,8 @@ def forecast(snapshot: Snapshot, before: Settings | None, after: Settings, now: 
     if before and cleans(before):
         earlier = Guards(snapshot, before, now)
         deletes_more = _adds_to(delete, rules.plan_retention(earlier))
-        retention = after.archive_retention
-        was = before.archive_retention
-        expires_sooner = retention is not None and (was is None or retention < was)
-        cleans_more = expires_sooner or deletes_more or _adds_to(archive, rules.plan_prune(earlier))
+        is_stricter = any(map(_is_lower, _limits(after), _limits(before), strict=True))
+        cleans_more = is_stricter or deletes_more or _adds_to(archive, rules.plan_prune(earlier))
     else:
         cleans_more = True
         deletes_more = bool(delete.items)

@@ -4,10 +4,13 @@ import os
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from dsh_tui import system, units
+from dsh_tui.cleanup.forecast import forecast
 from dsh_tui.demo.writer import Call, usage
 from dsh_tui.dsh.storages import id_digest
+from dsh_tui.settings.schema import DEFAULTS
 from dsh_tui.system import cache_directory
 from dsh_tui.units import DAY
 from tests.cleanup.furnishing import (
@@ -267,3 +270,21 @@ def test_no_plan_promises_what_lies_on_another_file_system(home, monkeypatch):
         assert (plan["done"], "another file system" in reasons(plan)["old"]) == ([], True)
     status, out, _ = home.run("watch", "--once")
     assert (status, "another file system" in out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "asks"),
+    [
+        ({"main_idle": DAY}, True),
+        ({"subagent_idle": DAY}, True),
+        ({"one_shot_idle": 0}, True),
+        ({"max_sessions": 10}, True),
+        ({"live_window": 0}, True),
+        ({"main_idle": 30 * DAY}, False),
+        ({"main_idle": None}, False),
+        ({"max_sessions": 0}, False),
+    ],
+)
+def test_a_stricter_rule_asks_even_if_nothing_is_due_yet(home, change, asks):
+    before = replace(DEFAULTS, auto=True)
+    assert forecast(home.catalog().refresh(), before, replace(before, **change), now=0).needs_consent == asks

@@ -57,6 +57,17 @@ def test_every_answer_names_a_log_that_it_could_not_read_whole(home, harm):
     assert str(log.path) in home.run("doctor", "--json")[1]
 
 
+@pytest.mark.parametrize("words", [("delete", "hurt", "--yes"), ("doctor", "hurt", "--fix", "set-aside")])
+def test_usage_still_counts_and_names_a_damaged_session_that_has_gone(home, words):
+    flipped_byte(home, home.session("hurt", turns=4))
+    total = home.json("usage")["total"]["tokens"]
+    home.json(*words)
+    assert home.listed() == {}
+    after = home.json("usage")
+    assert (after["total"]["tokens"], [each["id"] for each in after["skipped"]]) == (total, ["hurt"])
+    assert home.json("usage", "--until", "2020-01")["skipped"] == []
+
+
 def test_rot_that_the_cache_has_not_seen_is_named_by_what_reads_the_log(home):
     log = home.session("hurt", turns=4)
     home.listed()
