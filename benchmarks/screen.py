@@ -33,6 +33,7 @@ def start(bench: Bench, home: Path | None, cold: bool = False) -> Terminal:
     program = bench.ours(home or Path())
     if cold:
         program.forget()
+    (bench.scratch / "user/cache/dsh-tui/layout-sessions.json").unlink(missing_ok=True)  # an earlier run's sort
     command = program.command if home else [sys.executable, "-c", _EMPTY_APP]
     return Terminal(command, (160, 48), env=program.environment | _TERMINAL)
 

@@ -2,6 +2,8 @@
 
 import re
 import time
+import unicodedata
+from datetime import date
 from functools import reduce
 
 from dsh_tui.messages import Message, counted, msg
@@ -31,6 +33,9 @@ _SIZE_UNITS = {"": 1, "b": 1} | {
     for suffix in ("", "b", "ib")
 }
 _TERM = r"(\d{1,12}(?:\.\d{1,12})?|\.\d{1,12}) *([^\W\d]*)"
+
+CURRENCY_SIGNS = {"USD": "$", "CNY": "¥"}
+_CURRENCY_NAMES = dict.fromkeys(("$", "USD", "US$", "美元"), "USD") | dict.fromkeys(("¥", "CNY", "RMB", "元"), "CNY")
 
 
 def now() -> int:
@@ -112,3 +117,33 @@ def iso(moment: int) -> str:
 
 def local(moment: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
     return time.strftime(pattern, time.localtime(moment // 1000))
+
+
+def local_day(moment: int) -> date:
+    return date.fromtimestamp(moment // SECOND)
+
+
+def money(amount: float, currency: str) -> str:
+    sign = CURRENCY_SIGNS[currency]
+    if 0 < amount < 0.0005:
+        return f"<{sign}0.001"
+    if 0 < amount < 0.1:
+        return f"{sign}{max(amount, 0.001):.3f}"
+    return f"{sign}{amount:,.{0 if amount >= 1000 else 2}f}"
+
+
+def split_money(text: str) -> tuple[float, str | None]:
+    """The amount, and the currency if it names one. A comma groups thousands, so that "1,5" is refused."""
+    typed = unicodedata.normalize("NFKC", text).strip().upper()
+    found = re.fullmatch(r"([^\d.+-]*?) *(\d{1,9}(?:\.\d*)?|\.\d+|[1-9]\d{0,2}(?:,\d{3}){1,2}(?:\.\d*)?) *(\D*)", typed)
+    name = found and found[1] + found[3]
+    if found is None or (name and name not in _CURRENCY_NAMES):
+        raise ValueError(msg("an amount such as 150 or 0.4"))
+    return float(found[2].replace(",", "")), _CURRENCY_NAMES.get(name or "")
+
+
+def parse_money(text: str, currency: str) -> float:
+    amount, named = split_money(text)
+    if named not in (None, currency):
+        raise ValueError(msg("an amount in `{currency}`, which is `cost.currency`", currency=currency))
+    return amount

@@ -43,3 +43,12 @@ def save_export(host: Host, snapshot: Snapshot, export: Export, destination: str
         notes=notes,
         left_out=totals.left_out,
     )
+
+
+def save_text(host: Host, snapshot: Snapshot, text: str, destination: str, usual_name: str) -> list[Text]:
+    """Gives what there is to say of it."""
+    if host.read_only:
+        raise Refused(msg("--read-only allows no change"))
+    path = output.destination(snapshot.home, None, destination, usual_name)
+    kept = output.write(path, [text.encode()])
+    return [msg("Wrote {path}.", path=str(path)), *output.file_notes(kept, 0)]

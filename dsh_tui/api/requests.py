@@ -81,6 +81,21 @@ class SetSetting(_Request, frozen=True):
     typed: str | None  # None for its default
 
 
+class SetPrice(_Request, frozen=True, kw_only=True):
+    """All as typed. What is done has the fact `matches`: each provider/model in use that the pattern fits."""
+
+    pattern: str
+    remove: bool = False
+    input: str = ""
+    output: str = ""
+    cache_read: str = ""
+    cache_write: str = ""
+    like: str = ""
+    times: str = ""
+    free: bool = False
+    since: str = ""
+
+
 class WriteHandoff(_Request, frozen=True):
     """Raises `NoPlace` if it needs an `output`. The path that it wrote is the fact `path` of what is done."""
 
@@ -114,6 +129,7 @@ type Request = (
     | Repair
     | Undo
     | SetSetting
+    | SetPrice
     | WriteHandoff
     | AskAgentForHandoff
     | Reopen

@@ -23,6 +23,7 @@ class AlertKind(StrEnum):
     STUCK = auto()
     CRASHED = auto()
     HEALTH = auto()
+    BUDGET = auto()
 
 
 class Alert(NamedTuple):

@@ -7,6 +7,7 @@ from itertools import compress
 
 from dsh_tui import units
 from dsh_tui.catalog.filter_syntax import FIELDS, NAMED_FIELDS, Term, terms_in, values_of
+from dsh_tui.catalog.prices import PriceBook
 from dsh_tui.catalog.session import KINDS, Session
 from dsh_tui.catalog.snapshot import Families
 from dsh_tui.errors import BadUsage, describe
@@ -37,10 +38,11 @@ def _choice(field: str, typed: str, allowed: Sequence[str]) -> set[str]:
 
 
 class Filter:
-    def __init__(self, text: str, families: Families, now: int, typing: bool = False) -> None:
+    def __init__(self, text: str, families: Families, now: int, *, prices: PriceBook, typing: bool = False) -> None:
         """While `typing`, a term that still lacks its value is passed over."""
         self._typing = typing
         self._families = families
+        self._prices = prices
         if len(text) > _LONGEST:
             raise BadUsage(msg("a filter can have at most {most:,} characters", most=_LONGEST))
         self._flags: dict[str, Test] = {
@@ -54,6 +56,7 @@ class Filter:
             "age": (units.parse_duration, lambda s: now - s.last_active),
             "size": (units.parse_size, lambda s: s.bytes),
             "tokens": (units.parse_size, lambda s: s.tokens.total),
+            "cost": (lambda text: units.parse_money(text, prices.currency), lambda s: prices.of(s).known),
             "health": (_percent, lambda s: s.health.score if s.health else None),
             "context": (_percent, lambda s: None if s.context_share is None else 100 * s.context_share),
         }
@@ -113,6 +116,8 @@ class Filter:
         if field == "health" and value[0].isalpha():
             tiers = _choice(field, value, list(health.Tier))
             return lambda s: s.health is not None and s.health.tier in tiers
+        if field == "cost":
+            return self._cost(relation, typed)
         if field in self._amounts:
             return self._amount(field, relation, typed)
         if field == "state":
@@ -124,11 +129,20 @@ class Filter:
         if field == "is":
             flags = [self._flags[name] for name in _choice(field, value, list(self._flags))]
             return lambda s: any(flag(s) for flag in flags)
+        if field == "provider":
+            return lambda s: value in s.summary.provider.casefold()
         if field == "model":
             return lambda s: value in s.summary.model.casefold()
         if "/" not in (path := value.replace("\\", "/")):
             return lambda s: value in s.project.casefold()
         return lambda s: path in f"{s.header.cwd or ''}/".replace("\\", "/").casefold()
+
+    def _cost(self, relation: str, value: str) -> Test:
+        """With unpriced tokens, a session is known to cost more than some amounts, but less than none."""
+        test = self._amount("cost", relation, value)
+        if relation.startswith("<"):
+            return lambda s: test(s) and not self._prices.of(s).unpriced_tokens
+        return test
 
     def _amount(self, field: str, relation: str, value: str) -> Test:
         parse, measure = self._amounts[field]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from dsh_tui.errors import BadUsage
 from dsh_tui.messages import Message, msg
 
-NAMED_FIELDS = ("state", "kind", "is", "project", "model")
-FIELDS = (*NAMED_FIELDS, "age", "size", "tokens", "health", "context")
+NAMED_FIELDS = ("state", "kind", "is", "project", "model", "provider")
+FIELDS = (*NAMED_FIELDS, "age", "size", "tokens", "cost", "health", "context")
 
 _NAME = r"[^\W\d][\w.-]{0,40}"
 _NO_PATH = r"(?!:(?:\\|//)|(?<=\b[A-Za-z]):/)"  # C:\\work and https:// begin no field

@@ -1,181 +1,157 @@
-"""Tokens and cost over time, from live, archived and deleted sessions, each counted once."""
+"""Tokens and cost over a period, in groups."""
 
-from collections.abc import Callable, Iterable, Iterator
-from datetime import date, datetime, timedelta
+import re
+from collections.abc import Callable
+from datetime import date, datetime
 from functools import cache
-from typing import NamedTuple
 
 from msgspec import Struct, field
 
 from dsh_tui import units
-from dsh_tui.catalog.data_dir import DataDir, Spent
+from dsh_tui.catalog.periods import Period
 from dsh_tui.catalog.prices import Cost, PriceBook
-from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
+from dsh_tui.catalog.spenders import Spender, left_out_of, spenders
 from dsh_tui.dsh.home import Skipped
 from dsh_tui.errors import BadUsage
 from dsh_tui.messages import msg
 from dsh_tui.projection.spending import Bucket, Tokens
+lazy from dsh_tui.catalog.filter import Filter
 
-CALENDAR = ("day", "week", "month")
-GROUPINGS = (*CALENDAR, "project", "model")
-
-
-class Period(NamedTuple):
-    """Local days, both ends included."""
-
-    since: date | None = None
-    until: date | None = None
-
-    def holds(self, day: date) -> bool:
-        return (self.since or day) <= day <= (self.until or day)
-
-    def before(self, today: date) -> Period | None:
-        """As many days again, ending where this begins."""
-        if self.since is None:
-            return None
-        days = ((self.until or today) - self.since).days + 1
-        return Period(self.since - timedelta(days), self.since - timedelta(1)) if 0 < days < 40_000 else None
+GROUPINGS = ("day", "week", "month", "project", "model", "provider", "session", "hour")
+WEEK_HOURS = ("weekday", "hour_of_day")  # for the heat map: from 0 for Monday, and for midnight
+_PATTERNS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "hour": "%Y-%m-%d %H:00"}
+CALENDAR = tuple(_PATTERNS)
 
 
 class Group(Struct):
-    key: str
+    keys: tuple[str, ...]  # one for each grouping
     tokens: Tokens = field(default_factory=Tokens)
     cost: Cost = field(default_factory=Cost)
     sessions: dict[str, Tokens] = {}  # each one's part, by id
+    latest: Bucket | None = None  # what a price would be set for: an unpriced model if there is one
+
+    @property
+    def key(self) -> str:
+        return " / ".join(self.keys)
 
 
-class Usage(Struct, frozen=True):
-    by: str
+class Usage(Struct, frozen=True, kw_only=True):
+    by: tuple[str, ...]
     period: Period
+    filter: str
     rows: list[Group]
     total: Group
     previous: Group | None
+    titles: dict[str, str]  # of the sessions that still exist, by id
     skipped: list[Skipped]
+    passes_over_deleted: bool  # since a filter cannot judge them
 
 
-def parse_day(text: str, today: date, last: bool = False) -> date:
-    """A month means its first day, or with `last` its last. `7d` is the first of the last seven days."""
-    typed = text.strip().lower().replace("/", "-").replace(".", "-")
-    try:
-        if typed == "today":
-            return today
-        if typed == "yesterday":
-            return today - timedelta(days=1)
-        if not typed[:4].isdigit() or not typed[-1].isdigit():
-            days, rest = divmod(units.parse_duration(text), units.DAY)
-            if rest or not days:  # usage goes by the day, and "6m" was hardly meant as minutes
-                raise ValueError
-            return today - timedelta(days - 1)
-        if typed.count("-") == 1:
-            first = datetime.strptime(typed, "%Y-%m").date()
-            day = (first + timedelta(31)).replace(day=1) - timedelta(1) if last else first
-        elif "-" in typed:
-            day = datetime.strptime(typed, "%Y-%m-%d").date()
-        else:
-            day = date.fromisoformat(typed)  # all eight digits: 202611 could be a month or a day
-        if day.year >= 1970:
-            return day
-    except ValueError, OverflowError:
-        pass
-    raise BadUsage(
-        msg('"{text}" is not a day: use 2027-01-31, 2027-01, today, yesterday, or a span such as 7d or 6mo', text=text)
-    )
+def parse_groupings(typed: str) -> tuple[str, ...]:
+    by = tuple(dict.fromkeys(re.split(r"\s*[,，+]\s*|\s+", typed.strip().lower())))
+    if unknown := [each for each in by if each not in GROUPINGS]:
+        raise BadUsage(msg('"{name}" is no grouping; use one of {known}', name=unknown[0], known=", ".join(GROUPINGS)))
+    if len(by) > 2:
+        raise BadUsage(msg('give one grouping or two, not "{typed}"', typed=typed))
+    return by
 
 
-def parse_period(since: str | None, until: str | None, today: date) -> Period:
-    period = Period(
-        since=parse_day(since, today) if since else None,
-        until=parse_day(until, today, last=True) if until else None,
-    )
-    if period.since and period.until and period.since > period.until:
-        raise BadUsage(
-            msg(
-                "the period ends ({until}) before it begins ({since})", until=str(period.until), since=str(period.since)
-            )
-        )
-    return period
+def _key_maker(by: str) -> Callable[[Spender, Bucket], str]:
+    match by:
+        case "project":
+            return lambda spender, bucket: spender.cwd or "unknown"
+        case "session":
+            return lambda spender, bucket: spender.id
+        case "model":
+            return lambda spender, bucket: bucket.model or "unknown"
+        case "provider":
+            return lambda spender, bucket: bucket.provider or "unknown"
+
+    @cache
+    def of_time(time: int) -> str:
+        moment = datetime.fromtimestamp(time // units.SECOND)
+        if by in WEEK_HOURS:
+            return str(moment.weekday() if by == "weekday" else moment.hour)
+        return moment.strftime(_PATTERNS[by])
+
+    return lambda spender, bucket: of_time(bucket.time)
 
 
-def calendar_key(by: str, day: date) -> str:
-    if by == "week":
-        return "{}-W{:02}".format(*day.isocalendar())
-    return day.isoformat()[: 7 if by == "month" else 10]
+def _matching(snapshot: Snapshot, prices: PriceBook, filter: str, now: int) -> list[Spender]:
+    everyone = spenders(snapshot)
+    if not filter:
+        return everyone
+    chosen = {
+        session.key
+        for families in (snapshot.families, snapshot.archived_families)
+        for session in Filter(filter, families, now, prices=prices).select(families.all, lambda each: each)
+    }
+    return [each for each in everyone if each.session and each.session.key in chosen]
 
 
-def left_behind_by(session: Session) -> list[Spent]:
-    """What keeps the totals true once the session has gone."""
-    spending = [(bucket, tokens) for bucket, tokens in session.summary.spending.own.items() if tokens.requests]
-    incomplete_until = max(session.written, session.last_active) if session.losses else None
-    spent = Spent(session.id, session.header.created, session.header.cwd, spending, incomplete_until)
-    return [spent] if spending or incomplete_until else []
-
-
-def _gone_unread(snapshot: Snapshot, period: Period) -> Iterator[Skipped]:
-    reason = msg("its log could not be read whole when it was deleted or set aside")
-    for spent in snapshot.spent or ():
-        if spent.incomplete_until is None:
-            continue
-        if spent.id in snapshot.families.by_id or spent.id in snapshot.archived_families.by_id:
-            continue
-        first, last = (date.fromtimestamp(time // 1000) for time in (spent.created, spent.incomplete_until))
-        if (period.since or last) <= last and first <= (period.until or first):
-            path = str(DataDir(snapshot.home).spent)
-            yield Skipped(path, msg("{id}: {reason}", id=spent.id, reason=reason), spent.id)
-
-
-class _Spender(NamedTuple):
-    id: str
-    cwd: str | None
-    spending: Iterable[tuple[Bucket, Tokens]]
-
-
-def _spenders(snapshot: Snapshot) -> Iterable[_Spender]:
-    """Of several copies of a session, the one that got furthest stands for all."""
-    best: dict[tuple[str, int], tuple[int, _Spender]] = {}
-    for spent in snapshot.spent or ():
-        total = sum(tokens.total for _, tokens in spent.spending)
-        best[spent.id, spent.created] = total, _Spender(spent.id, spent.cwd, spent.spending)
-    for session in snapshot.all:
-        key = session.id, session.header.created
-        total = session.tokens.total
-        if key not in best or total >= best[key][0]:
-            best[key] = total, _Spender(session.id, session.header.cwd, session.summary.spending.own.items())
-    return [spender for _, spender in best.values()]
-
-
-def usage(snapshot: Snapshot, prices: PriceBook, by: str, period: Period, today: date) -> Usage:
-    local_day: Callable[[int], date] = cache(lambda time: date.fromtimestamp(time // 1000))
-    key_of: Callable[[date], str] = cache(lambda day: calendar_key(by, day))
-    earlier = period.before(today)
-    groups: dict[str, Group] = {}
-    previous = Group("previous")
-    for spender in _spenders(snapshot):
-        for item in spender.spending:
-            bucket, tokens = item
-            if not tokens.requests:
-                continue
-            day = local_day(bucket.time)
-            if period.holds(day):
-                key = key_of(day) if by in CALENDAR else (bucket.model if by == "model" else spender.cwd) or "unknown"
-                group = groups.get(key) or groups.setdefault(key, Group(key))
-            elif earlier and earlier.holds(day):
-                group = previous
-            else:
-                continue
-            group.cost.add(prices.cost((item,)))
-            group.sessions.setdefault(spender.id, Tokens()).add(tokens)
-    total = Group("total")
-    for group in (previous, *groups.values()):
-        for part in group.sessions.values():
-            group.tokens.add(part)
-    for group in groups.values():
+def _total_of(groups: list[Group]) -> Group:
+    total = Group(("total",))
+    for group in groups:
         total.tokens.add(group.tokens)
         total.cost.add(group.cost)
         for session_id, part in group.sessions.items():
             total.sessions.setdefault(session_id, Tokens()).add(part)
-    rows = sorted(groups.values(), key=lambda group: (0 if by in CALENDAR else -group.tokens.total, group.key))
-    skipped = [*snapshot.left_out(snapshot.all), *_gone_unread(snapshot, period)]
-    if snapshot.spent is None:
-        skipped.append(Skipped(str(DataDir(snapshot.home).spent), msg("the tokens of deleted sessions cannot be read")))
-    return Usage(by, period, rows, total, previous if earlier else None, skipped)
+    return total
+
+
+def _in_order(groups: list[Group], by: tuple[str, ...]) -> list[Group]:
+    """Times by the calendar, and all else by size, the rows of one first key together."""
+    sizes: dict[str, int] = {}
+    for group in groups:
+        sizes[group.keys[0]] = sizes.get(group.keys[0], 0) + group.tokens.total
+
+    def rank(group: Group) -> tuple[int, str, int, str]:
+        first = 0 if by[0] in CALENDAR else -sizes[group.keys[0]]
+        second = 0 if by[-1] in CALENDAR else -group.tokens.total
+        return first, group.keys[0], second, group.keys[-1]
+
+    return sorted(groups, key=rank)
+
+
+def usage(
+    snapshot: Snapshot, prices: PriceBook, by: tuple[str, ...], period: Period, now: int, *, filter: str = ""
+) -> Usage:
+    local_day: Callable[[int], date] = cache(lambda time: date.fromtimestamp(time // units.SECOND))
+    key_makers = [_key_maker(each) for each in by]
+    earlier = period.before(local_day(now))
+    groups: dict[tuple[str, ...], Group] = {}
+    previous = Group(("previous",))
+    counted = _matching(snapshot, prices, filter, now)
+    for spender in counted:
+        for item in spender.spending:
+            bucket, tokens = item
+            if not tokens.requests:
+                continue
+            if period.holds(day := local_day(bucket.time)):
+                keys = tuple([make(spender, bucket) for make in key_makers])
+                group = groups.get(keys) or groups.setdefault(keys, Group(keys))
+            elif earlier and earlier.holds(day):
+                group = previous
+            else:
+                continue
+            cost = prices.cost((item,))
+            if cost.unpriced_tokens or not group.cost.unpriced_tokens:
+                group.latest = bucket
+            group.cost.add(cost)
+            group.sessions.setdefault(spender.id, Tokens()).add(tokens)
+    for group in (previous, *groups.values()):
+        for part in group.sessions.values():
+            group.tokens.add(part)
+    rows = _in_order(list(groups.values()), by)
+    return Usage(
+        by=by,
+        period=period,
+        filter=filter,
+        rows=rows,
+        total=_total_of(rows),
+        previous=previous if earlier else None,
+        titles={each.id: each.session.title for each in counted if each.session and "session" in by},
+        skipped=left_out_of(snapshot, period),
+        passes_over_deleted=bool(filter and snapshot.spent),
+    )

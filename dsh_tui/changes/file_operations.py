@@ -10,7 +10,7 @@ import msgspec
 from dsh_tui.catalog.data_dir import MANIFEST, Backup, DataDir, Manifest, Member, Versioned
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.catalog.usage import left_behind_by
+from dsh_tui.catalog.spenders import left_behind_by
 from dsh_tui.changes.backups import all_backups
 from dsh_tui.changes.intent import Edits, Intent, Move, Unit
 from dsh_tui.changes.plan import MOVES_SESSIONS, FileReplacement, PlanItem

@@ -20,7 +20,8 @@ class Model(NamedTuple):
 
 FLASH = Model(PROVIDER, "deepseek-flash", 1_000_000)
 PRO = Model(PROVIDER, "deepseek-v4-pro", 1_000_000)
-GATEWAY = Model("team-gateway", "coder-large", 262_144)
+GATEWAY = Model("team-gateway", "hf:moonshotai/Kimi-K3", 262_144)
+UNPRICED = Model("team-gateway", "coder-large", 262_144)
 
 
 class Role(NamedTuple):
@@ -132,7 +133,7 @@ CAST = (
     Role(BILLING, "Explain the failed webhooks",
          "Why did 212 webhooks fail on Tuesday night?",
          "The handler timed out behind a table lock.",
-         ago=4 * DAY, turns=3, ending="errored", fill=0.2, misses=0.7, model=GATEWAY),
+         ago=4 * DAY, turns=3, ending="errored", fill=0.2, misses=0.7, model=UNPRICED),
     Role(WEBSHOP, "Rewrite checkout as a state machine",
          "Rewrite checkout as an explicit state machine.",
          "Checkout has six states, and every transition is tested.",

@@ -14,6 +14,8 @@ from dsh_tui import settings, units
 from dsh_tui.demo.home import Demo
 from dsh_tui.errors import Failure
 
+_MONTH_BUDGET = 60
+
 
 class Place(NamedTuple):
     home: Path
@@ -21,12 +23,15 @@ class Place(NamedTuple):
     cache: Path
 
 
-def _copy_appearance(source: Path, target: Path) -> None:
+def _write_settings(source: Path, target: Path) -> None:
+    own = {"budget": {"month": _MONTH_BUDGET}}
     with contextlib.suppress(Failure, OSError):
         if source.exists():
-            sections = settings.read_toml(source)
-            target.write_text(tomlkit.dumps({name: sections[name] for name in ("display", "keys") if name in sections}))
+            own |= {
+                name: section for name, section in settings.read_toml(source).items() if name in ("display", "keys")
+            }
         shutil.copytree(source.with_name("themes"), target.with_name("themes"))
+    target.write_text(tomlkit.dumps(own), "utf-8")
 
 
 @contextlib.contextmanager
@@ -35,7 +40,7 @@ def demo_place(settings_path: Path) -> Iterator[Place]:
     with tempfile.TemporaryDirectory(prefix="dsh-tui-demo-") as name:
         root = Path(name).resolve()
         place = Place(home=root / "home", settings=root / "config.toml", cache=root / "cache")
-        _copy_appearance(settings_path, place.settings)
+        _write_settings(settings_path, place.settings)
         with Demo(place.home, units.now()) as demo:
             stop = threading.Event()
             actors = threading.Thread(target=demo.run, args=(stop,))

@@ -75,7 +75,10 @@ GROUPS = (
         "usage_and_search",
         msg("Usage and search"),
         (
-            Action("group", "b", msg("group by"), msg("Group usage by day, week, month, project or model")),
+            Action("group", "b", msg("group by"), msg("Group usage by time, project, model, provider or session")),
+            Action("split", "+", msg("and by"), msg("Split each row of usage by a second grouping")),
+            Action("heat_map", "H", msg("heat map"), msg("Show usage by weekday and hour, or by day again")),
+            Action("price", "$", msg("price"), msg("Give the row's model a price"), changes=True),
             Action("span", "w", msg("period"), msg("Choose how long the usage period is")),
             Action("measure", "c", msg("chart"), msg("Chart tokens or cost")),
             Action("in_tools", "i", msg("tools"), msg("Search tool input and output too")),
@@ -100,7 +103,9 @@ GROUPS = (
                 msg("Delete the backups of vacuums and repairs for good"),
                 changes=True,
             ),
-            Action("run", "x", msg("run"), msg("Carry out the plan, or the repairs that lose nothing"), changes=True),
+            Action(
+                "run", "x", msg("run"), msg("Carry out the plan or the lossless repairs, or save a form"), changes=True
+            ),
             Action("undo", "u", msg("undo"), msg("Undo your last change, or the log's entry"), changes=True),
             Action("auto", "A", msg("auto"), msg("Turn automatic cleanup on or off"), changes=True),
         ),
@@ -110,7 +115,7 @@ GROUPS = (
         msg("Getting the work out"),
         (
             Action("handoff", "h", msg("handoff"), msg("Hand the work to a fresh session")),
-            Action("export", "e", msg("export"), msg("Save the conversation, or the handoff, to a file"), changes=True),
+            Action("export", "e", msg("export"), msg("Save the conversation, handoff or usage report"), changes=True),
             Action("edit", "E", msg("edit"), msg("Open the handoff in your editor"), changes=True),
             Action("agent", "B", msg("by agent"), msg("Have the session's agent write the handoff"), changes=True),
             Action("reopen", "O", msg("reopen"), msg("Start a fresh session from the handoff"), changes=True),

@@ -181,7 +181,7 @@ def session_columns(
             8,
             cost,
             right=True,
-            shed=6,
+            shed=1,
             order=lambda row: -prices().of(*row.members).amount,
             descending=True,
         ),

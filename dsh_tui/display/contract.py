@@ -7,7 +7,22 @@ import msgspec
 from dsh_tui import units
 from dsh_tui.api import Cost, Json, PriceBook, Session, Skipped, Tokens, dump, summed
 from dsh_tui.text import inert_json
-lazy from dsh_tui.api import Alert, Finding, Group, JournalEntry, Match, Outcome, Report, Skip, Snapshot, Subject
+lazy from dsh_tui.api import (
+    TROUBLED,
+    Alert,
+    Finding,
+    Group,
+    JournalEntry,
+    Match,
+    Outcome,
+    Quote,
+    Report,
+    Route,
+    Skip,
+    Snapshot,
+    Standing,
+    Subject,
+)
 
 
 def encode(value: object) -> bytes:
@@ -32,7 +47,36 @@ def tokens(spent: Tokens) -> Json:
 
 def cost(estimate: Cost, prices: PriceBook) -> Json:
     amount = None if estimate.known is None else round(estimate.amount, 9)
-    return {"amount": amount, "currency": prices.currency, "unpriced_tokens": estimate.unpriced_tokens}
+    doubts = {"unpriced_tokens": estimate.unpriced_tokens, "assumed_tokens": estimate.assumed_tokens}
+    return {"amount": amount, "currency": prices.currency, **doubts}
+
+
+def standing(each: Standing, prices: PriceBook) -> Json:
+    about = {"id": each.session.id, "title": each.session.title} if each.session else {}
+    return {
+        "budget": each.scope,
+        **about,
+        "limit": each.limit,
+        "cost": cost(each.cost, prices),
+        "exceeded": each.is_exceeded,
+    }
+
+
+def _price(quote: Quote) -> Json:
+    rates = quote.rates
+    named = {"input": rates.miss, "cache_read": rates.hit, "cache_write": rates.write, "output": rates.output}
+    origin = {"peak": quote.peak, "source": quote.source, "of": quote.name, "assumed": quote.is_assumed}
+    return {name: round(rate, 9) for name, rate in named.items()} | origin
+
+
+def route(each: Route, prices: PriceBook) -> Json:
+    return {
+        "provider": each.provider,
+        "model": each.model,
+        "tokens": tokens(each.tokens),
+        "cost": cost(each.cost, prices),
+        "price": each.quote and _price(each.quote),
+    }
 
 
 def skipped(entries: Iterable[Skipped]) -> list[Json]:
@@ -43,6 +87,7 @@ def status(snapshot: Snapshot, backup_bytes: int) -> Json:
     stats = snapshot.stats
     counts = {name: count for name, count in stats._asdict().items() if name != "incomplete"}
     on_disk = {"backup_bytes": backup_bytes, "bytes": stats.live_bytes + stats.archived_bytes + backup_bytes}
+    counts["in_trouble"] = sum(each.state.name in TROUBLED for each in snapshot.live.values())
     return counts | on_disk | {"skipped": skipped(snapshot.left_out(snapshot.all))}
 
 

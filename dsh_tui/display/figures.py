@@ -4,21 +4,28 @@ from dsh_tui import units
 from dsh_tui.api import Cost, Stats
 from dsh_tui.display.language import say, say_counted
 
-_SYMBOLS = {"USD": "$", "CNY": "¥"}
 
-
-def money(cost: Cost, currency: str) -> str:
-    """A `+` says that some of the tokens have no price."""
+def money(cost: Cost, currency: str, *, rounded: bool = False, in_cents: bool = False) -> str:
+    """`≈` says that some of the prices are assumed, and `+` that some of the tokens have none."""
     if cost.known is None:
         return say("unpriced")
-    symbol = _SYMBOLS[currency]
-    more = "+" if cost.unpriced_tokens else ""
-    if 0 < cost.amount < 0.0005:
-        return f"<{symbol}0.001{more}"
-    if 0 < cost.amount < 0.1:
-        return f"{symbol}{max(cost.amount, 0.001):.3f}{more}"
-    digits = 0 if cost.amount >= 1000 else 2
-    return f"{symbol}{cost.amount:,.{digits}f}{more}"
+    sign = units.CURRENCY_SIGNS[currency]
+    if rounded and (cost.amount >= 10 or float(cost.amount).is_integer()):
+        amount = f"{sign}{cost.amount:,.0f}"
+    elif in_cents:
+        amount = f"<{sign}0.01" if 0 < cost.amount < 0.005 else f"{sign}{cost.amount:,.2f}"
+    else:
+        amount = units.money(cost.amount, currency)
+    return f"{'≈' if cost.assumed_tokens else ''}{amount}{'+' if cost.unpriced_tokens else ''}"
+
+
+def assumed_note(cost: Cost) -> str:
+    if not cost.assumed_tokens:
+        return ""
+    return say(
+        "≈ {tokens} tokens are at their maker's price, which a gateway may not charge",
+        tokens=units.count(cost.assumed_tokens),
+    )
 
 
 def unpriced_note(cost: Cost) -> str:

@@ -72,9 +72,13 @@ def _folded(session: Session, families: Families) -> Listed:
     )
 
 
+def alone(session: Session) -> Listed:
+    """With its own figures, and not its family's."""
+    return _folded(session, _NOBODY)
+
+
 def _unfolded(row: Listed) -> Listed:
-    """With the figures of its own session alone."""
-    return structs.replace(_folded(row.session, _NOBODY), subagents=row.subagents, nested=row.nested, depth=row.depth)
+    return structs.replace(alone(row.session), subagents=row.subagents, nested=row.nested, depth=row.depth)
 
 
 class Listing:

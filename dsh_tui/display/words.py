@@ -101,7 +101,15 @@ GROUPINGS: Words = {
     "month": msg("Month"),
     "project": msg("Project"),
     "model": msg("Model"),
+    "provider": msg("Provider"),
+    "session": msg("Session"),
+    "hour": msg("Hour"),
 }
+WEEKDAYS = (msg("Mon"), msg("Tue"), msg("Wed"), msg("Thu"), msg("Fri"), msg("Sat"), msg("Sun"))
+MONTHS = (
+    *(msg("Jan"), msg("Feb"), msg("Mar"), msg("Apr"), msg("May"), msg("Jun")),
+    *(msg("Jul"), msg("Aug"), msg("Sep"), msg("Oct"), msg("Nov"), msg("Dec")),
+)
 USAGE_KEYS: Words = {"total": msg("total"), "unknown": msg("unknown")}
 AUTO_STATUSES: Words = {
     "on": msg("on"),

@@ -24,7 +24,7 @@ lazy from dsh_tui.catalog.session_reader import whole_text
 lazy from dsh_tui.changes.journal import Journal
 lazy from dsh_tui.changes.plan import Outcome
 lazy from dsh_tui.handoff import document
-lazy from dsh_tui.hosts import by_hand, doctor, handoff, prune, reading, set_setting, vacuum
+lazy from dsh_tui.hosts import by_hand, doctor, handoff, prune, reading, set_price, set_setting, vacuum
 lazy from dsh_tui.hosts.preparation import Preparation, Prepared
 lazy from dsh_tui.hosts.watching import Watcher
 
@@ -111,7 +111,9 @@ class LocalHost:
     ) -> requests.Proposal:
         if self.read_only and not dry_run:
             raise Refused(msg("--read-only allows no change"))
-        leaves_logs_alone = isinstance(request, requests.SetSetting | requests.WriteHandoff | requests.Reopen)
+        leaves_logs_alone = isinstance(
+            request, requests.SetSetting | requests.SetPrice | requests.WriteHandoff | requests.Reopen
+        )
         if not leaves_logs_alone and (refusal := self._bench.catalog.refusal):
             raise Refused(refusal)
         job = Preparation(self._bench, self._until_closed(observer), dry_run=dry_run)
@@ -206,6 +208,8 @@ def _prepare(job: Preparation, request: requests.Request) -> Prepared:
             return doctor.repair(job, request)
         case requests.SetSetting():
             return set_setting.set_setting(job, request)
+        case requests.SetPrice():
+            return set_price.set_price(job, request)
         case requests.WriteHandoff():
             return handoff.write(job, request)
         case requests.AskAgentForHandoff():

@@ -16,7 +16,9 @@ from dsh_tui.changes.plan import Outcome, Plan, Skip
 from dsh_tui.errors import BadUsage, Failure, NotFound, Refused, describe, is_disk_full
 from dsh_tui.hosts.workbench import Workbench, counting
 from dsh_tui.messages import Text, msg
+from dsh_tui.settings import Settings
 lazy from dsh_tui.catalog.filter import Filter
+lazy from dsh_tui.catalog.prices import PriceBook
 
 
 class Prepared(Struct, frozen=True, kw_only=True):
@@ -63,7 +65,7 @@ class Preparation:
         """`among` is where a filter looks. A name can be of any session."""
         snapshot = self.bench.catalog.snapshot
         if not selection.is_named:
-            return Chosen(_matching(selection.filter, among))
+            return Chosen(_matching(selection.filter, among, self.bench.settings.current))
         chosen = Chosen([session for key in selection.keys if (session := snapshot.get(key))])
         if selection.keys and not chosen.sessions:
             raise NotFound(msg("it has moved or gone"))
@@ -94,12 +96,12 @@ class Preparation:
         )
 
 
-def _matching(filter: str | None, among: Families) -> list[Session]:
+def _matching(filter: str | None, among: Families, settings: Settings) -> list[Session]:
     if filter is None:
         return among.all
     if not filter.strip():
         raise BadUsage(msg("--filter needs a term"))
-    return Filter(filter, among, units.now()).select(among.all, lambda session: session)
+    return Filter(filter, among, units.now(), prices=PriceBook(settings)).select(among.all, lambda session: session)
 
 
 def _consent_to(plan: Plan, *, review: bool) -> Consent:

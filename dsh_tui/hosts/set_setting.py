@@ -12,7 +12,7 @@ from dsh_tui.errors import NoHome
 from dsh_tui.hosts.preparation import Preparation, Prepared
 from dsh_tui.messages import Message, Text, counted, msg
 
-_writing = threading.Lock()
+SAVING = threading.Lock()
 
 
 def _amount(subjects: list[Subject]) -> Message:
@@ -68,7 +68,7 @@ def set_setting(job: Preparation, request: SetSetting) -> Prepared:
     edit = settings.edit(file.path, request.key, request.typed, file.check)
 
     def run(observer: Observer) -> Outcome:
-        with _writing:  # the file may have changed while the user was reading
+        with SAVING:  # the file may have changed while the user was reading
             settings.edit(file.path, request.key, request.typed, file.check).write()
             file.reload()
         return _outcome(edit, request.typed, dry_run=False)

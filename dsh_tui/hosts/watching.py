@@ -18,6 +18,7 @@ from dsh_tui.api.updates import (
     Watch,
 )
 from dsh_tui.catalog.alerts import Alerts
+from dsh_tui.catalog.budget_alerts import BudgetAlerts
 from dsh_tui.catalog.monitor import Monitor
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.errors import Failure, Refused
@@ -34,6 +35,7 @@ class Watcher:
         self._order = order
         self._monitor = Monitor(bench.catalog, bench.settings, self._published, self._tick)
         self._alerts = Alerts(units.now())
+        self._budgets = BudgetAlerts()
         self._caretaker: Caretaker | None = None
         # A snapshot only wakes the reader, who then takes the newest: those that come faster than that are passed over.
         self._news: queue.SimpleQueue[Update | Snapshot | BaseException | None] = queue.SimpleQueue()
@@ -122,7 +124,10 @@ class Watcher:
             self._status = status
             self._news.put(StatusChanged(status))
         settings = self._bench.settings.current
-        for alert in self._alerts.check(self._bench.catalog.snapshot, units.now(), settings.long_turn):
+        snapshot, now = self._bench.catalog.snapshot, units.now()
+        for alert in self._alerts.check(snapshot, now, settings.long_turn) + self._budgets.check(
+            snapshot, now, settings
+        ):
             self._news.put(AlertRaised(alert))
 
     def _current_status(self) -> Status:

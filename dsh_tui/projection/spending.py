@@ -1,5 +1,6 @@
-"""Tokens, by the quarter of an hour and the model that they were spent in."""
+"""Tokens, by all that their price depends on: the quarter of an hour, the model, and the length of the prompt."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from msgspec import Struct, field, structs
@@ -9,6 +10,9 @@ from dsh_tui.messages import Message
 
 SLOT = 15 * 60 * 1000
 """Every time zone and every price starts on a quarter of an hour, so nothing finer need be kept."""
+
+TIER_STARTS = (0, 32_000, 100_000, 128_000, 199_999, 200_000, 256_000, 272_000, 512_000, 524_288)
+"""The lengths of prompt beyond which some maker charges more."""
 
 _MOST_OPEN_SAMPLES = 64
 
@@ -67,6 +71,15 @@ class Bucket(Struct, frozen=True, array_like=True, gc=False):
     provider: str
     model: str
     compaction: bool = False
+    longer_than: int = 0  # the highest of `TIER_STARTS` that the prompts were longer than
+
+
+def bucket_for(usage: Usage | None, time: int, provider: str, model: str, *, compaction: bool = False) -> Bucket:
+    """DeepSeek's prices have no tiers, and most requests are to its models, so those are not split."""
+    if usage is None or model.startswith("deepseek"):
+        return Bucket(time - time % SLOT, provider, model, compaction)
+    longer_than = TIER_STARTS[max(0, bisect_left(TIER_STARTS, usage.prompt) - 1)]
+    return Bucket(time - time % SLOT, provider, model, compaction, longer_than)
 
 
 class CacheBreak(Struct, frozen=True, gc=False):

@@ -25,6 +25,7 @@ class StateName(StrEnum):
 
 
 WORKING = frozenset({StateName.RUNNING, StateName.RETRYING, StateName.COMPACTING})
+TROUBLED = (StateName.STUCK, StateName.CRASHED, StateName.DAMAGED, StateName.ERRORED)
 LIVE = WORKING | {StateName.WAITING}
 
 QUESTIONS = ("ask_user_question", "exit_plan_mode")

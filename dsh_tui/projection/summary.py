@@ -11,7 +11,7 @@ from dsh_tui.projection import context, pending
 from dsh_tui.projection.context import Context
 from dsh_tui.projection.failures import OVERFLOW, FailureRun
 from dsh_tui.projection.pending import Pending
-from dsh_tui.projection.spending import SLOT, Bucket, Spending, tokens_of
+from dsh_tui.projection.spending import Bucket, Spending, bucket_for, tokens_of
 lazy from dsh_tui.dsh.rows import Row
 
 HANDOFF_MARK = "It is the handoff of session "
@@ -78,7 +78,7 @@ class Summary(Struct, array_like=True, gc=False):
     def bucket_of(self, event: e.Answer | e.Compaction, time: int) -> Bucket:
         provider = event.provider or self.provider
         model = event.model or self.model
-        return Bucket(time - time % SLOT, provider, model, type(event) is e.Compaction)
+        return bucket_for(event.usage, time, provider, model, compaction=type(event) is e.Compaction)
 
     def _look_for_handoff(self, rows: list[Row]) -> None:
         for row in rows:
@@ -89,7 +89,7 @@ class Summary(Struct, array_like=True, gc=False):
 
     def _sample(self, event: e.Sample, time: int) -> None:
         if event.usage:
-            bucket = Bucket(time - time % SLOT, self.provider, self.model)
+            bucket = bucket_for(event.usage, time, self.provider, self.model)
             self.spending.sample(event.turn, event.step, event.usage, bucket, answered=False)
 
     def _answer(self, event: e.Answer, time: int) -> None:

@@ -36,6 +36,8 @@ def _typed_value(key: str, typed: str) -> object:
         if setting and isinstance(setting.default, list):
             value = tomllib.loads(f"value = {typed}")["value"]
             return value if isinstance(value, list) else [value]
+        if key.startswith("budget.") and units.split_money(typed)[1]:
+            return typed  # so that its currency is checked
         if setting and not isinstance(setting.default, str):
             return setting.parse(typed)
     return typed
@@ -81,6 +83,8 @@ def edit(path: Path, key: str, typed: str | None, check: Check) -> Edit:
     else:
         after[key] = value = _typed_value(key, typed)
         rivals = {other: keys for other, keys in before.items() if other.startswith("keys.") and section == "keys"}
+        if section == "budget":
+            rivals = {other: each for other, each in before.items() if other == "cost.currency"}
         check(parse(rivals | {key: value}))  # a fault elsewhere must not stand in the way of mending this one
         document.setdefault(section, tomlkit.table())[name] = value
     return Edit(path, key, tomlkit.dumps(document), _in_force(after, check))

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 lazy import tomlkit
 
+from dsh_tui import units
 from dsh_tui.errors import BadSettings, describe
 from dsh_tui.messages import Message, Text, msg
 from dsh_tui.settings import values
@@ -41,6 +42,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     currency: str
     holidays: tuple[date, ...]
     prices: tuple[Price, ...]
+    exchange_rate: float
+    day_budget: float
+    month_budget: float
+    session_budget: float
     url: str
     program: str
     timeout: int
@@ -65,7 +70,8 @@ class Setting(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.key.partition(".")[2]
+        section, _, name = self.key.partition(".")
+        return f"{name}_budget" if section == "budget" else name
 
 
 _IDLE = values.span_or_never("0s")
@@ -114,6 +120,10 @@ SETTINGS = {
         Setting("cost.currency", "USD", values.one_of("USD", "CNY"), msg("USD or CNY")),
         Setting("cost.holidays", [], values.dates, msg("More Chinese public holidays, which are off-peak")),
         Setting("cost.prices", [], values.parse_prices, msg("Your own prices, which come before ours")),
+        Setting("cost.exchange_rate", 0, values.exchange_rate, msg("Yuan to the dollar, for prices in the other one")),
+        Setting("budget.day", 0, values.amount, msg("Alert at 80% and 100% of this cost in a day; 0 for none")),
+        Setting("budget.month", 0, values.amount, msg("The same for a calendar month")),
+        Setting("budget.session", 0, values.amount, msg("The same for one session with its subagents")),
         Setting(
             "dsh.url",
             "",
@@ -166,7 +176,18 @@ def parse(written: dict[str, object]) -> Settings:
                 keys[key.removeprefix("keys.")] = values.key_names(value)
         except ValueError as error:
             raise _not_allowed(key, value, describe(error)) from None
-    return msgspec.structs.replace(DEFAULTS, keys=keys, **changes)
+    settings = msgspec.structs.replace(DEFAULTS, keys=keys, **changes)
+    _check_currencies(written, settings)
+    return settings
+
+
+def _check_currencies(written: dict[str, object], settings: Settings) -> None:
+    for key, value in written.items():
+        if key.startswith("budget.") and values.amount(value):
+            try:
+                units.parse_money(str(value), settings.currency)
+            except ValueError as error:
+                raise _not_allowed(key, value, describe(error)) from None
 
 
 def as_toml(value: object) -> str:

@@ -21,14 +21,17 @@ type _Rate = Annotated[float, Meta(ge=0, le=1e6)]
 
 
 class Price(Struct, frozen=True, forbid_unknown_fields=True):
-    """Per million tokens, as cache hit, miss and output, and optionally cache write."""
+    """Rates are per million tokens: cache hit, miss and output, and optionally cache write."""
 
-    model: str
+    model: str  # or provider/model, with * and ? as wildcards
     provider: str = "*"
     since: Any = 0  # epoch milliseconds once parsed
     usd: Annotated[tuple[_Rate, ...], Meta(min_length=3, max_length=4)] | None = None
     cny: Annotated[tuple[_Rate, ...], Meta(min_length=3, max_length=4)] | None = None
     peak: _Rate = 1  # what DeepSeek's peak hours multiply it by
+    like: str = ""  # a model whose built-in price stands in for rates
+    free: bool = False
+    times: _Rate = 1
 
     def rates_in(self, currency: str) -> tuple[float, ...] | None:
         return self.cny if currency == "CNY" else self.usd
@@ -56,6 +59,20 @@ def cap(value: object) -> int:
     if not re.fullmatch(r"\d{1,9}|\d{1,3}([,_]\d{3}){1,2}", word):
         raise ValueError(msg("a whole number, or 0 for no cap"))
     return int(word.replace(",", ""))
+
+
+def amount(value: object) -> float:
+    """0 for none. The schema checks a currency's sign, since that depends on another setting."""
+    if value is False or _word(value) in (*_NEVER, ""):
+        return 0.0
+    return units.split_money(str(value))[0]
+
+
+def exchange_rate(value: object) -> float:
+    rate = amount(value)
+    if 0 < rate < 1:  # most likely dollars to the yuan
+        raise ValueError(msg("yuan to the dollar, such as 7.1"))
+    return rate
 
 
 def key_names(value: object) -> str:
@@ -131,9 +148,14 @@ def _price_start(value: object) -> int:
 def parse_prices(value: object) -> tuple[Price, ...]:
     try:
         prices = msgspec.convert(value, tuple[Price, ...])
-        if bare := next((each for each in prices if not (each.usd or each.cny)), None):
-            raise ValueError(msg("{model} has no price", model=bare.model))
+        for each in prices:
+            if (kinds := [bool(each.usd or each.cny), bool(each.like), each.free].count(True)) > 1:
+                raise ValueError(msg("{model} has more than one kind of price", model=each.model))
+            if not kinds:
+                raise ValueError(msg("{model} has no price", model=each.model))
         return tuple(msgspec.structs.replace(each, since=each.since and _price_start(each.since)) for each in prices)
     except (ValueError, msgspec.ValidationError) as error:
-        allowed = msg("tables with model, and usd or cny as [hit, miss, output] ({cause})", cause=describe(error))
+        allowed = msg(
+            "tables with model, and usd or cny as [hit, miss, output], like or free ({cause})", cause=describe(error)
+        )
         raise ValueError(allowed) from None

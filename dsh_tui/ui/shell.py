@@ -9,7 +9,7 @@ from dsh_tui.messages import Text
 from dsh_tui.ui.jobs import Jobs
 from dsh_tui.ui.state import State
 from dsh_tui.ui.widgets.prompt import Request
-lazy from dsh_tui.api import Match, SearchWords
+lazy from dsh_tui.api import Bucket, Match, SearchWords
 lazy from dsh_tui.ui.dialogs.dialog import Question
 
 
@@ -43,5 +43,7 @@ class Shell(Protocol):
     def reveal(self, session: Session, hit: tuple[SearchWords, Match] | None = None) -> None: ...
 
     def hand_off(self, session: Session) -> None: ...
+
+    def ask_price(self, bucket: Bucket) -> None: ...
 
     def go_back(self) -> None: ...

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from dsh_tui import units
-from dsh_tui.api import PriceBook, Snapshot, Status
+from dsh_tui.api import Glance, PriceBook, Snapshot, Status
 from dsh_tui.display.actions import ACTIONS, Keymap
 from dsh_tui.display.language import tr
 from dsh_tui.errors import Refused
@@ -23,6 +23,7 @@ class State(Struct, frozen=True, kw_only=True, eq=False):
     settings_path: Path
     keymap: Keymap
     prices: PriceBook
+    glance: Glance
     look: Look
     read_only: bool
     is_demo: bool

@@ -38,10 +38,11 @@ from dsh_tui.ui.widgets.canvas import ActionClicked
 from dsh_tui.ui.widgets.key_bar import Hints, KeyBar
 from dsh_tui.ui.widgets.prompt import Prompt, Request
 from dsh_tui.ui.widgets.top_bar import TopBar
-lazy from dsh_tui.api import Alert, AlertRaised, Cleaned, CleanupFailed, Match, SearchWords
+lazy from dsh_tui.api import Alert, AlertRaised, Bucket, Cleaned, CleanupFailed, Match, SearchWords
 lazy from dsh_tui.display import notify, outcomes
 lazy from dsh_tui.ui.dialogs.dialog import Dialog, Question
 lazy from dsh_tui.ui.views.handoff import HandoffView
+lazy from dsh_tui.ui.views.price_form import PriceForm
 
 _ASCII_ONLY = AsciiOnly()
 _QUIET_TICK = 20 * units.SECOND  # with nothing working, only ages move, and by whole minutes
@@ -331,3 +332,6 @@ class Window[Result](LeanApp[Result]):
 
     def hand_off(self, session: Session) -> None:
         self._views.show(HandoffView).open(session)
+
+    def ask_price(self, bucket: Bucket) -> None:
+        self._views.show(PriceForm).open(bucket)

@@ -10,18 +10,21 @@ lazy from dsh_tui.display import contract, figures, lines, listing
 lazy from dsh_tui.display.columns import session_columns
 lazy from dsh_tui.messages import msg
 
-_TERMS = "state: project: model: kind: is: age> size> tokens> health< context>"
+_TERMS = "state: project: model: provider: kind: is: age> size> tokens> cost> health< context>"
+_SORTS = ("state", "title", "project", "model", "health", "context", "tokens", "cost", "size", "age")
 
 
 def synopsis() -> Synopsis:
     return Synopsis(
         summary=say("list the sessions"),
-        examples=("", "state:running", "'project:webshop age>7d' --json", "--archived"),
+        examples=("", "state:running", "'project:webshop age>7d' --json", "--archived", "'cost>1' --sort cost"),
         options=(
             option(
                 "filter", metavar="FILTER", nargs="*", help=say("words, and {terms}; a leading ! negates", terms=_TERMS)
             ),
             flag("--archived", help=say("the archived ones instead")),
+            option("--sort", choices=_SORTS, metavar="KEY", help=say("one of `{keys}`", keys=" ".join(_SORTS))),
+            flag("--reverse", help=say("the other way round")),
         ),
     )
 
@@ -29,6 +32,31 @@ def synopsis() -> Synopsis:
 def _id_length(sessions: list[api.Session]) -> int:
     ids = {each.id for each in sessions}
     return next((n for n in range(8, 64) if len({short_id(each, n) for each in ids}) == len(ids)), 64)
+
+
+def _rows(context: Context, snapshot: api.Snapshot, sessions: list[api.Session], now: int) -> list[listing.Listed]:
+    arguments = context.arguments
+    lister = listing.Listing()
+    if arguments.archived:
+        lister.follow(snapshot.archived, snapshot.archived_families)
+    else:
+        lister.follow(snapshot.live, snapshot.families)
+    lister.sort(_order(context, now) or listing.by_activity(now), reverse=arguments.reverse)
+    chosen = {each.key for each in sessions}
+    return lister.rows([row for row in lister.every if row.key in chosen], unfolded=None)
+
+
+def _order(context: Context, now: int) -> listing.Order | None:
+    columns = session_columns(lambda: now, lambda: context.prices)
+    return next((each.order for each in columns if each.id == context.arguments.sort), None)
+
+
+def _flat(context: Context, sessions: list[api.Session], now: int) -> list[api.Session]:
+    """Each by its own figures, where a table sorts a family by those of all its members."""
+    ordered = sorted(sessions, key=lambda each: (-each.last_active, each.id))
+    if context.arguments.sort and (order := _order(context, now)):
+        ordered.sort(key=lambda each: order(listing.alone(each)))
+    return ordered[::-1] if context.arguments.reverse else ordered
 
 
 def _print_table(context: Context, snapshot: api.Snapshot, sessions: list[api.Session], now: int) -> None:
@@ -40,15 +68,7 @@ def _print_table(context: Context, snapshot: api.Snapshot, sessions: list[api.Se
         ),
         *session_columns(lambda: now, lambda: context.prices, archived=archived),
     ]
-    lister = listing.Listing()
-    if archived:
-        lister.follow(snapshot.archived, snapshot.archived_families)
-    else:
-        lister.follow(snapshot.live, snapshot.families)
-    lister.sort(listing.by_activity(now))
-    chosen = {each.key for each in sessions}
-    rows = lister.rows([row for row in lister.every if row.key in chosen], unfolded=None)
-    context.terminal.show(lines.table(columns, rows, context.terminal.width))
+    context.terminal.show(lines.table(columns, _rows(context, snapshot, sessions, now), context.terminal.width))
 
 
 def _none_found(context: Context, snapshot: api.Snapshot) -> str:
@@ -73,11 +93,11 @@ def run(context: Context) -> None:
     now = units.now()
     sessions = families.all
     if arguments.filter:
-        sessions = api.Filter(" ".join(arguments.filter), families, now).select(sessions, lambda each: each)
+        matcher = api.Filter(" ".join(arguments.filter), families, now, prices=context.prices)
+        sessions = matcher.select(sessions, lambda each: each)
     left_out = snapshot.left_out(families.all)  # a filter may have missed what is not read
     if terminal.json:
-        newest_first = sorted(sessions, key=lambda each: (-each.last_active, each.id))
-        listed = [contract.encoded(contract.session(each, context.prices)) for each in newest_first]
+        listed = [contract.encoded(contract.session(each, context.prices)) for each in _flat(context, sessions, now)]
         terminal.answer({"home": str(snapshot.home.root), "sessions": listed, "skipped": contract.skipped(left_out)})
         return
     if sessions:

@@ -38,6 +38,8 @@ def tokens(subject: Subject, width: int) -> list[Line]:
     ]
     if cost.unpriced_tokens and cost.priced_tokens:
         lines += wrap(unpriced_note(cost), width, "muted", indent=2)
+    if cost.assumed_tokens:
+        lines += wrap(msg("≈ assumes the maker's price"), width, "muted", indent=2)
     family = subject.snapshot.families_of(session).tree(session)
     if len(family) > 1:
         label = say_counted("With {count:,} subagent", "With {count:,} subagents", len(family) - 1)

@@ -23,6 +23,7 @@ _LEGEND: dict[Text, list[_Entry]] = {
         ("!", msg("Its log has a problem")),
         ("↳", msg("Carries on from a handoff")),
         ("≥2.4M", msg("Its log could not be read whole")),
+        ("≈$1.20", msg("At the maker's price, through another provider")),
         ("$1.20+", msg("Some of its tokens have no price")),
     ],
     msg("Disk space"): [
@@ -34,10 +35,14 @@ _LEGEND: dict[Text, list[_Entry]] = {
         (msg("words"), msg("In the title, id, directory or model")),
         (
             "state:",
-            msg("{states}… Also {fields}", states="running, waiting, idle, stuck", fields="project:, model:, kind:"),
+            msg(
+                "{states}… Also {fields}",
+                states="running, waiting, idle, stuck",
+                fields="project:, model:, provider:, kind:",
+            ),
         ),
         ("is:", "pinned, hidden, orphan, flagged, loaded"),
-        ("age>7d", msg("Also {terms}", terms="size>5MB, tokens>1M, health<60, context>50")),
+        ("age>7d", msg("Also {terms}", terms="size>5MB, tokens>1M, cost>1, health<60, context>50")),
         (msg("!term"), msg("Everything else")),
     ],
 }

@@ -37,13 +37,14 @@ class SessionRows:
         self._choices: Choices | None = None
         self._listing = Listing()
         self._ordered_by = Inputs()
+        self._priced_by = Inputs()
         self._good_filter = ""
         self._narrowed: dict[tuple[str, ...], list[Listed]] = {}  # by the filter's terms, so that typing is quick
 
     def derive(self, snapshot: Snapshot, choices: Choices, state: State, *, hold_still: bool) -> bool:
         """Whether the rows are new. To `hold_still` is to let no write move a row."""
         families = snapshot.archived_families if self._archived else snapshot.families
-        has_news = families.all is not self.families.all
+        has_news = self._priced_by.changed(state.prices) or families.all is not self.families.all
         if has_news:
             self.families = families
             self._listing.follow(snapshot.archived if self._archived else snapshot.live, families)
@@ -57,7 +58,7 @@ class SessionRows:
         if not (has_news or must_sort or choices != self._choices):
             return False
         self._choices = choices
-        matching = self._match(choices.filter, state.now)
+        matching = self._match(choices.filter, state)
         self.matching = len(matching)
         self.rows = self._listing.rows(matching, choices.unfolded)
         return True
@@ -70,15 +71,15 @@ class SessionRows:
         self._listing.sort(order or by_activity(moment), reverse=choices.reverse, afresh=afresh)
         self.is_in_order = True
 
-    def _match(self, typed: str, now: int) -> list[Listed]:
+    def _match(self, typed: str, state: State) -> list[Listed]:
         self.filter_error = ""
         if not typed:
             self._good_filter = ""
             return self._listing.every
         try:
-            chosen = Filter(typed, self.families, now, typing=True)
+            chosen = Filter(typed, self.families, state.now, prices=state.prices, typing=True)
             self._good_filter = typed
         except BadUsage as error:  # most likely half typed
-            chosen = Filter(self._good_filter, self.families, now, typing=True)
+            chosen = Filter(self._good_filter, self.families, state.now, prices=state.prices, typing=True)
             self.filter_error = error.message
         return chosen.select(self._listing.every, attrgetter("session"), self._narrowed)

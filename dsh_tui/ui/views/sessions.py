@@ -14,6 +14,7 @@ from dsh_tui.display.lines import Line, dotted, wrap
 from dsh_tui.display.listing import Listed
 from dsh_tui.messages import Message, Text, counted, msg
 from dsh_tui.text import shorten
+from dsh_tui.ui import remembered
 from dsh_tui.ui.bindings import bind
 from dsh_tui.ui.shell import Shell
 from dsh_tui.ui.state import Inputs, State
@@ -30,9 +31,11 @@ _SIDE_BY_SIDE_FROM = 110
 _CHOOSING_SECONDS = 1.5  # rows keep their order for this long after the cursor moved
 _RESTING_SECONDS = 0.12
 _PAINT_SECONDS = 0.008
-_FILTER_HINT = msg("words  {terms}", terms="state:running  project:  kind:  age>7d  size>5MB  health<60  is:pinned")
+_FILTER_HINT = msg(
+    "words  {terms}", terms="state:running  project:  kind:  age>7d  cost>1  size>5MB  health<60  is:pinned"
+)
 _ON_A_ROW = ("open", "pane", "transcript", "mark", "fold", "copy", "pin", "delete", "vacuum", "export", "handoff")
-_ON_THE_LIST = ("zoom", "next", "previous", "filter", "sort", "reverse", "mark_all", "pause")
+_ON_THE_LIST = ("price", "zoom", "next", "previous", "filter", "sort", "reverse", "mark_all", "pause")
 _IN_THE_DETAIL = ("next_match", "previous_match")
 
 
@@ -55,9 +58,12 @@ class ListView(View):
         self._list = Panel(self._table, title=self._title, caption=self._caption, head=self._filter_error)
         self.detail = Detail(shell)
         super().__init__(shell, self._list, self.detail)
-        self._choices = self._listed_by = Choices(sort=self._columns[0] if self.ARCHIVED else None)
+        usual = remembered.Layout(sort=self._columns[0].id if self.ARCHIVED else "")
+        self._recalled = (not shell.state.is_demo and remembered.recall(self.ID)) or usual
+        sort = next((each for each in self._columns if each.id == self._recalled.sort), None)
+        self._choices = self._listed_by = Choices(sort=sort, reverse=self._recalled.reverse)
         self._marks = frozenset[str]()
-        self._is_zoomed = False
+        self._is_zoomed = self._recalled.is_zoomed
         self._paused_at: State | None = None
         self._rows = SessionRows(archived=self.ARCHIVED)
         self._was_scanning = False
@@ -67,6 +73,12 @@ class ListView(View):
         self._moved_at = 0.0
         self._wake_up: Timer | None = None
         self._detail_waits = False
+
+    def on_unmount(self) -> None:
+        sort, reverse = self._choices.order
+        layout = remembered.Layout(sort=sort.id if sort else "", reverse=reverse, is_zoomed=self._is_zoomed)
+        if layout != self._recalled and not self.state.is_demo:
+            remembered.remember(self.ID, layout)
 
     @property
     def session(self) -> Session | None:
@@ -140,6 +152,8 @@ class ListView(View):
         urgent = ["handoff"] if session.wants_handoff else []
         if session.problems:
             urgent.append("doctor")
+        if self.state.prices.of(session).unpriced_tokens:
+            urgent.append("price")
         if self.detail.active:
             rest = [*urgent, "handoff", "export", "pin", self.MOVES_BY, "zoom", "copy"]
             return {"back": "", "next": msg("tab"), **self.detail.hints(), **dict.fromkeys(rest, "")}
@@ -353,6 +367,12 @@ class ListView(View):
 
     def action_vacuum(self) -> None:
         changing.vacuum(self.shell, self._targets())
+
+    def action_price(self) -> None:
+        if row := self._table.current:
+            used = [bucket for each in reversed(row.members) for bucket in each.summary.spending.own]
+            if buckets := [each for each in used if self.state.prices.quote(each) is None] or used:
+                self.shell.ask_price(buckets[-1])
 
     def action_export(self) -> None:
         if self.session:

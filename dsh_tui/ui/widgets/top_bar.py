@@ -9,6 +9,7 @@ from textual import events
 from dsh_tui.api import AutoStatus
 from dsh_tui.display import figures, words
 from dsh_tui.display.actions import ACTIONS
+from dsh_tui.display.budget_lines import at_a_glance
 from dsh_tui.display.language import say, say_counted, tr
 from dsh_tui.display.lines import Line, dotted, fit, spread, width_of, wrap
 from dsh_tui.messages import clauses
@@ -34,9 +35,12 @@ class TopBar(Canvas):
 
     def _stats(self, width: int) -> tuple[Line, Line]:
         """The figures that fit the first line, and those left for the second."""
-        stats = self.state.snapshot.stats
-        holdings = figures.holdings(stats, self.state.status.backup_bytes)
-        spans = [*figures.activity(stats), *((text, "muted") for text in holdings)]
+        state = self.state
+        stats = state.snapshot.stats
+        spans = figures.activity(stats)
+        if not state.snapshot.scanning:  # a cost that is still being added up would mislead
+            spans += at_a_glance(state.glance, state.settings, state.now, short=width < _NAMED_FROM)
+        spans += [(text, "muted") for text in figures.holdings(stats, state.status.backup_bytes)]
         fitting = next((n for n in range(len(spans), 2, -1) if width_of(dotted(spans[:n])) + 2 <= width), 2)
         return dotted(spans[:fitting]), spans[fitting:]
 
