@@ -31,6 +31,7 @@ lazy from dsh_tui.api.requests import (
     AskAgentForHandoff,
     Consent,
     Delete,
+    Move,
     Pin,
     Proposal,
     Prune,

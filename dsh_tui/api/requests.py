@@ -51,6 +51,14 @@ class Delete(_Request, frozen=True):
     only_archived: bool = False
 
 
+class Move(_Request, frozen=True):
+    """Either the named sessions or all that are `under` a path. What is done has the facts `from` and `to`."""
+
+    to: str  # as typed, like `under`
+    sessions: Selection = Selection()
+    under: str | None = None
+
+
 class Prune(_Request, frozen=True):
     group: str = RULES
     only: list[str] | None = None  # the ids that the user has left ticked
@@ -108,6 +116,7 @@ type Request = (
     | Archive
     | Restore
     | Delete
+    | Move
     | Prune
     | Vacuum
     | Purge

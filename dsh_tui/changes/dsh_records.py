@@ -27,8 +27,8 @@ def shared_rows(home: Home) -> dict[str, int]:
     return run_in_process(storages.shared_record_sizes, home, storages.shared_cache_bytes(home))
 
 
-def _edit_shared_cache(job: tuple[Home, Edits, dict[str, Path]]) -> None:
-    home, edits, returning = job
+def _edit_shared_cache(job: tuple[Home, Edits, dict[str, Path], dict[str, str | None]]) -> None:
+    home, edits, returning, directories = job
     cache = storages.SharedCache(home)
     for session_id, path in returning.items():
         with contextlib.suppress(codec.Malformed):  # a half-written row would stop DSH from starting
@@ -37,6 +37,9 @@ def _edit_shared_cache(job: tuple[Home, Edits, dict[str, Path]]) -> None:
             cache.records.setdefault(session_id, msgspec.Raw(row))
     for session_id in cache.records.keys() & set(edits.defuse):
         cache.records[session_id] = msgspec.Raw(storages.defused(bytes(cache.records[session_id])))
+    for session_id in cache.records.keys() & directories.keys():
+        row = storages.with_directory(bytes(cache.records[session_id]), directories[session_id])
+        cache.records[session_id] = msgspec.Raw(row)
     for session_id, name in edits.prune.items():
         record = cache.records.pop(session_id, None)
         saved = home.root / (name or "")
@@ -78,6 +81,7 @@ class DshRecords:
         for edits in batch:
             pending.prune |= edits.prune
             pending.defuse += edits.defuse
+            pending.relocate += edits.relocate
             pending.erase += edits.erase
             if has_workspaces:
                 pending.place |= edits.place
@@ -129,12 +133,16 @@ class DshRecords:
         ids = {row_name(each): each for each in live}
         files = self._returning()
         returning = {ids.get(path.name) or decode_id(path.stem): path for path in files}
-        if (edits.prune or edits.defuse or returning) and (size := storages.shared_cache_bytes(self._home)):
-            run_in_process(_edit_shared_cache, (self._home, edits, returning), size)
+        known = snapshot.archived_families.by_id | live
+        relocated = {each: known[each].header.cwd for each in edits.relocate if each in known}
+        has_edits = edits.prune or edits.defuse or returning or relocated
+        if has_edits and (size := storages.shared_cache_bytes(self._home)):
+            run_in_process(_edit_shared_cache, (self._home, edits, returning, relocated), size)
         storages.erase_from_sidecars(self._home, set(edits.erase) - live.keys())
         unhide = self.to_unhide(snapshot)
         place = {key: value for key, value in edits.place.items() if key in live}
-        workspaces = storages.edit_workspaces(self._home, set(edits.forget) - live.keys(), unhide, place)
+        directories = {each: live[each].header.cwd for each in place}
+        workspaces = storages.edit_workspaces(self._home, set(edits.forget) - live.keys(), unhide, place, directories)
         if not processes.find(self._home):  # one that started meanwhile may have read the old files
             self.forget_hidden(unhide)
             for path in (*files, self._data_dir.pending):

@@ -11,10 +11,10 @@ from dsh_tui.catalog.data_dir import MANIFEST, Backup, DataDir, Manifest, Member
 from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.changes.backups import all_backups
-from dsh_tui.changes.intent import Edits, Intent, Move, Unit
-from dsh_tui.changes.plan import MOVES_SESSIONS, FileReplacement, PlanItem
+from dsh_tui.changes.intent import Edits, Intent, Move, Swap, Unit
+from dsh_tui.changes.plan import MOVES_SESSIONS, FileReplacement, FormerHome, PlanItem
 from dsh_tui.dsh import storages
-from dsh_tui.dsh.home import encode_id
+from dsh_tui.dsh.home import encode_id, project_key
 from dsh_tui.errors import Failure
 lazy from dsh_tui.changes.spill_files import spill_files
 
@@ -73,6 +73,8 @@ class UnitBuilder:
             self._restore(unit, item.sessions)
         elif self._action == "delete":
             self._delete(unit, item.sessions)
+        elif self._action == "move":
+            self._relocate(unit, item)
         elif self._action == "drop-records":
             self._drop_records(unit)
         elif item.replacement:
@@ -153,6 +155,38 @@ class UnitBuilder:
             return [], None
         return storages.record_files(entry / "storages").get(session.id, []), entry / SAVED_ROWS / row_name(session.id)
 
+    def _all_records(self, session: Session) -> list[str]:
+        """Every file that may hold a cache record of the session."""
+        archived, row = self._archived_records(session)
+        returning = self._data_dir.returning / row_name(session.id)
+        return [
+            self._name(each) for each in (*self._record_files.get(session.id, ()), *archived, row, returning) if each
+        ]
+
+    def _relocate(self, unit: Unit, item: PlanItem) -> None:
+        unit.edits = Edits()
+        for subject, session, relocation in zip(unit.subjects, item.sessions, item.relocations, strict=True):
+            assert relocation.draft
+            source = Path(session.key)
+            swap = Swap(
+                source=self._name(source),
+                aside=self._name(self._trash()),
+                draft=self._name(relocation.draft),
+                target=self._name(source.parents[1] / project_key(relocation.cwd) / source.name),
+                cwd=relocation.cwd,
+                logs=relocation.logs,
+                records=self._all_records(session),
+            )
+            unit.swaps.insert(0, swap)
+            unit.locks.append(swap.source)
+            if relocation.shortened:
+                unit.defuse += swap.records
+            if session.id in self._shared_rows:
+                unit.edits.relocate.append(session.id)
+            subject.former = FormerHome(self._places.get(session.id), relocation.seams)
+            if not session.archived and (place := relocation.place or subject.former.place):
+                unit.edits.place[session.id] = place
+
     def _restore(self, unit: Unit, sessions: list[Session]) -> None:
         unit.edits = Edits()
         for session in sessions:
@@ -209,14 +243,7 @@ class UnitBuilder:
         if replacement.log and replacement.stamp:
             unit.unchanged = {self._name(replacement.log): replacement.stamp}
         if replacement.renumbered and session:
-            records, row = self._archived_records(session)
-            stale = [
-                *self._record_files.get(session.id, ()),
-                *records,
-                row,
-                self._data_dir.returning / row_name(session.id),
-            ]
-            unit.defuse = [self._name(each) for each in stale if each]
+            unit.defuse = self._all_records(session)
 
     def _replace_files(self, unit: Unit, replacement: FileReplacement, session: Session | None) -> None:
         self._secure(unit, replacement, session)

@@ -21,22 +21,35 @@ class Move(Struct, array_like=True):
     keep: str | None = None
 
 
+class Swap(Struct, kw_only=True):
+    """A session's directory goes `aside`, and its `draft` for another working directory goes to the `target`."""
+
+    source: str
+    aside: str
+    draft: str
+    target: str
+    cwd: str | None
+    logs: dict[str, Stamp]  # by name, as they were when the draft was made
+    records: list[str]  # of DSH's cache, wherever they lie
+
+
 class Edits(Versioned):
     """Changes to the files that DSH rewrites from memory, and which must therefore wait for it to stop."""
 
     prune: dict[str, str | None] = {}  # rows of the single-file cache, and where to save each
     defuse: list[str] = []
+    relocate: list[str] = []  # rows that must name their session's new directory
     forget: list[str] = []  # in workspace.json
     place: dict[str, Place] = {}
     erase: list[str] = []  # their reminders and feedback
 
     @property
     def ids(self) -> set[str]:
-        return {*self.prune, *self.defuse, *self.forget, *self.place, *self.erase}
+        return {*self.prune, *self.defuse, *self.relocate, *self.forget, *self.place, *self.erase}
 
 
 class Unit(Struct, omit_defaults=True):
-    """A family's change. It has happened once all its moves have. Paths are relative to the home."""
+    """A family's change. It has happened once all its moves and swaps have. Paths are relative to the home."""
 
     subjects: list[Subject]
     locks: list[str] = []
@@ -44,6 +57,7 @@ class Unit(Struct, omit_defaults=True):
     defuse: list[str] = []  # cache records that must be harmless before any move
     manifests: dict[str, str] = {}
     moves: list[Move] = []
+    swaps: list[Swap] = []  # children first
     # What follows once it has happened. Each step can be repeated.
     carry: list[Move] = []
     remove: list[str] = []
@@ -51,6 +65,11 @@ class Unit(Struct, omit_defaults=True):
     tidy: list[str] = []  # archive entries, which go when they hold no session
     spent: list[Spent] = []
     edits: Edits | None = None
+
+    @property
+    def ways(self) -> list[tuple[str, str]]:
+        """From where to where each of its moves and swaps leads."""
+        return [(each.source, each.target) for each in self.moves] + [(each.source, each.target) for each in self.swaps]
 
 
 class Intent(Versioned):

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dsh_tui.changes.intent import Move, Unit
-from dsh_tui.changes.locks import OTHER_DISK, WRITTEN, holding, sessions_locked
+from dsh_tui.changes.locks import OTHER_DISK, WRITTEN, sessions_locked
 from dsh_tui.changes.plan import Obstacle, SkipCode
+from dsh_tui.changes.renaming import occupied, rename
+from dsh_tui.changes.swaps import Swapper
 from dsh_tui.dsh import storages
-from dsh_tui.dsh.home import LOCK_NAME, generation_of, inspect, stamp_of
+from dsh_tui.dsh.home import generation_of, inspect, stamp_of
 from dsh_tui.files import (
     children,
     make_directory,
@@ -20,26 +22,6 @@ from dsh_tui.files import (
     temporary_for,
     write_atomically,
 )
-from dsh_tui.messages import msg
-
-
-def _occupied(path: Path) -> bool:
-    """A directory with only a lock in it is a stub that DSH left, and counts as nothing."""
-    if path.is_dir():
-        return any(entry.name != LOCK_NAME for entry in children(path))
-    return os.path.lexists(path)
-
-
-def _rename(source: Path, target: Path) -> None:
-    if _occupied(target):
-        raise Obstacle(msg("{path} already exists", path=str(target)))
-    if target.is_dir():
-        with holding(target / LOCK_NAME) as free:
-            if not free:
-                raise Obstacle(msg("DSH is opening a session with this id"))
-            (target / LOCK_NAME).unlink()
-    make_directory(target.parent)
-    source.rename(target)
 
 
 def _carry(record: Path, target: Path) -> None:
@@ -64,18 +46,19 @@ def _remove_if_empty(directory: Path) -> None:
 class Mover:
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._swapper = Swapper(root)
 
     def _is_done(self, move: Move) -> bool:
-        return not _occupied(self._root / move.source) and _occupied(self._root / (move.keep or move.target))
+        return not occupied(self._root / move.source) and occupied(self._root / (move.keep or move.target))
 
     def happened(self, unit: Unit) -> bool:
-        return all(map(self._is_done, unit.moves))
+        return all(map(self._is_done, unit.moves)) and all(map(self._swapper.has_arrived, unit.swaps))
 
     def _move(self, move: Move) -> None:
         source = self._root / move.source
         target = self._root / move.target
         if move.keep is None:
-            _rename(source, target)
+            rename(source, target)
             return
         keep = self._root / move.keep
         make_directory(keep.parent)
@@ -86,9 +69,10 @@ class Mover:
     @contextlib.contextmanager
     def secured(self, unit: Unit) -> Iterator[None]:
         """Holds the unit's locks, with its logs still as they were planned."""
-        destinations = {self._root / move.source: self._root / move.target for move in unit.moves}
+        destinations = {self._root / source: self._root / target for source, target in unit.ways}
         with sessions_locked([self._root / each for each in unit.locks], destinations):
             self._check_unchanged(unit)
+            self._swapper.check_unchanged(unit.swaps)
             yield
 
     def perform(self, unit: Unit) -> None:
@@ -99,6 +83,7 @@ class Mover:
             self._write_manifests(unit)
             for move in unit.moves:
                 self._move(move)
+            self._swapper.perform(unit.swaps)
         except BaseException as error:
             if not self.happened(unit):
                 self.take_back(unit)
@@ -130,12 +115,13 @@ class Mover:
                 file.write(content.encode())
 
     def take_back(self, unit: Unit) -> None:
+        self._swapper.take_back(unit.swaps)
         for move in reversed(unit.moves):
             source = self._root / move.source
             target = self._root / move.target
             if move.keep is None:
                 if self._is_done(move):
-                    _rename(target, source)
+                    rename(target, source)
             elif source.exists():
                 (self._root / move.keep).unlink(missing_ok=True)
         for record in map(self._root.joinpath, unit.defuse):
@@ -151,8 +137,10 @@ class Mover:
         """Mend a unit that was cut short, always towards DSH's store: DSH may have loaded what is there."""
         if forward and any(map(self._is_done, unit.moves)):
             for move in unit.moves:
-                if _occupied(self._root / move.source) and not _occupied(self._root / move.target):
+                if occupied(self._root / move.source) and not occupied(self._root / move.target):
                     self._move(move)
+        elif any(map(self._swapper.has_arrived, unit.swaps)):
+            self._swapper.complete(unit.swaps)
         elif not self.happened(unit):
             self.take_back(unit)
 
@@ -165,12 +153,14 @@ class Mover:
                     self._write_manifests(unit)
                 with path.open("rb") as file:
                     os.fsync(file.fileno())
-        ends = (name for unit in units for move in unit.moves for name in (move.source, move.target))
+        ends = (name for unit in units for way in unit.ways for name in way)
         for directory in {os.path.dirname(name) for name in ends}:
             with contextlib.suppress(FileNotFoundError):
                 sync_directory(self._root / directory)
 
     def follow_up(self, unit: Unit) -> None:
+        for swap in unit.swaps:
+            self._swapper.follow_up(swap)
         for move in unit.carry:
             if (source := self._root / move.source).exists():
                 _carry(source, self._root / move.target)

@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from dsh_tui.catalog.data_dir import Backup
 from dsh_tui.catalog.session import Session
-from dsh_tui.dsh.home import Skipped
+from dsh_tui.dsh.home import Skipped, Stamp
+from dsh_tui.dsh.storages import Place
 from dsh_tui.messages import Text, msg
 
 type Action = Literal[
@@ -19,6 +20,7 @@ type Action = Literal[
     "archive",
     "restore",
     "delete",
+    "move",
     "vacuum",
     "repair",
     "revert",
@@ -37,6 +39,19 @@ BY_HAND = ("command", "key")  # the other triggers are "event", "timer" and "sta
 _WITH_ITS_PARENT = msg("goes with its parent")
 
 
+class Seam(Struct, frozen=True):
+    """All that a move changed in a log, so that undo needs no backup to give the same bytes back."""
+
+    head: bytes  # the former header, as it lay in the file
+    added: int  # bytes at the end
+    digest: str  # the SHA-256 of the new log
+
+
+class FormerHome(Struct, frozen=True):
+    place: Place | None
+    seams: dict[str, Seam]  # by the log's name
+
+
 class Subject(Struct, omit_defaults=True):
     """What a change is about, as reported and as kept in the journal."""
 
@@ -46,6 +61,7 @@ class Subject(Struct, omit_defaults=True):
     reason: Text = ""
     facts: dict[str, Any] = {}  # more fields for JSON output
     place: str = ""  # its archive entry or its backup, for undo
+    former: FormerHome | None = None  # for the undo of a move
 
 
 class SkipCode(StrEnum):
@@ -88,6 +104,17 @@ class FileReplacement(Struct, kw_only=True):
     backup: tuple[str, Backup] | None = None  # the one that this uses up
 
 
+class Relocation(Struct, kw_only=True):
+    """A session's logs, written anew for another working directory."""
+
+    cwd: str | None
+    draft: str | None  # the directory that holds them, except in a dry run
+    place: Place | None  # for an undo: where it stood in DSH's workspaces
+    logs: dict[str, Stamp] = {}  # the originals, by name
+    seams: dict[str, Seam] = {}
+    shortened: bool = False  # an undo takes away the row that the move added
+
+
 class PlanItem(Struct):
     """What goes together or not at all."""
 
@@ -95,6 +122,8 @@ class PlanItem(Struct):
     sessions: list[Session] = []  # parents first
     warning: Text = ""
     replacement: FileReplacement | None = None
+    relocations: list[Relocation] = []  # for a move: one for each session
+    family: set[str] = set()  # for a move: the keys of these sessions, and of their subagents that stay
 
     @property
     def bytes(self) -> int:

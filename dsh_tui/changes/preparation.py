@@ -16,8 +16,8 @@ from dsh_tui.errors import Refused, is_disk_full
 from dsh_tui.messages import clauses, msg
 from dsh_tui.settings import SettingsFile
 
-NEEDS_RECORDS = ("archive", "delete", "vacuum", "drop-records")
-_TAKES_ROWS = ("archive", "delete", "drop-records")
+NEEDS_RECORDS = ("archive", "delete", "move", "vacuum", "drop-records")
+_EDITS_ROWS = ("archive", "delete", "move", "drop-records")
 
 
 class Prepared(NamedTuple):
@@ -63,7 +63,7 @@ def prepare(plan: Plan, trigger: str, catalog: Catalog, settings: SettingsFile, 
     renumbered = {
         item.sessions[0].id for item in items if item.sessions and item.replacement and item.replacement.renumbered
     }
-    touches_rows = items and (renumbered or plan.action in _TAKES_ROWS)
+    touches_rows = items and (renumbered or plan.action in _EDITS_ROWS)
     rows = set(shared_rows(snapshot.home)) if touches_rows else set()
     stale = renumbered & rows
     if stale and not _defuse(plan, records, snapshot, stale):

@@ -13,8 +13,8 @@ from dsh_tui.settings import Settings
 
 
 def _shown_in_tabs(plan: Plan) -> set[str]:
-    """The rows of DSH's page that the plan adds or takes away."""
-    if plan.action not in MOVES_SESSIONS:
+    """The rows of DSH's page that the plan adds, takes away or moves."""
+    if plan.action not in (*MOVES_SESSIONS, "move"):
         return set()
     moving = [each for item in plan.items for each in item.sessions]
     if plan.action == "restore":

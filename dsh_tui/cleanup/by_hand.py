@@ -64,7 +64,7 @@ def _open_turn_warning(tree: list[Session]) -> Text:
     return ""
 
 
-def _note_unreadable(snapshot: Snapshot, plan: Plan) -> None:
+def note_unreadable(snapshot: Snapshot, plan: Plan) -> None:
     projects = {os.path.dirname(each.key) + os.sep for item in plan.items for each in item.sessions}
     if unread := [each.path for each in snapshot.skipped if each.path.startswith(tuple(projects))]:
         plan.notes.append(
@@ -84,7 +84,7 @@ def plan_archive(guards: Guards, chosen: list[Session], named: bool = True) -> P
             plan.skipped.append(obstacle.skip(tree[0], refused=named))
         else:
             plan.items.append(item_of(tree, _BY_HAND, warning=_archive_warning(guards, tree)))
-    _note_unreadable(snapshot, plan)
+    note_unreadable(snapshot, plan)
     return plan
 
 
@@ -148,7 +148,7 @@ def plan_delete(guards: Guards, chosen: list[Session], named: bool = True, only_
             plan.skipped.append(obstacle.skip(members[0], refused=named))
         else:
             plan.items.append(item_of(members, _BY_HAND, warning=_open_turn_warning(members)))
-    _note_unreadable(guards.snapshot, plan)
+    note_unreadable(guards.snapshot, plan)
     going = {subject.id for subject in plan.subjects}
     if reminded := going & guards.snapshot.marks.scheduled:
         plan.notes.append(

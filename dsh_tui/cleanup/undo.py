@@ -7,7 +7,7 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.changes.backups import digest, read_backup
 from dsh_tui.changes.guards import Guards
-from dsh_tui.changes.journal import Entry, last_change, undone
+from dsh_tui.changes.journal import Entry, Journal, last_change, undone
 from dsh_tui.changes.plan import FileReplacement, Obstacle, Plan, PlanItem, Skip, Subject
 from dsh_tui.cleanup import by_hand
 from dsh_tui.dsh.home import inspect
@@ -51,6 +51,7 @@ def _place(session: Session) -> str | None:
 
 
 def plan_undo(guards: Guards, data_dir: DataDir, entry: Entry) -> Plan:
+    """Of any change but a move, which needs new logs and so has a planner of its own."""
     if entry.action in ("vacuum", "repair", "drop-records"):
         plan = _plan_revert(guards, data_dir, entry)
     else:
@@ -81,6 +82,23 @@ def _plan_opposite(guards: Guards, entry: Entry) -> Plan:
     return plan
 
 
+def _moved_since(entry: Entry, data_dir: DataDir, guards: Guards) -> dict[str, int]:
+    """The sessions that work in another directory than they did then, each with the number of its last move."""
+    directory_then: dict[str, str | None] = {}
+    last_move: dict[str, int] = {}
+    entries = Journal(data_dir).entries()
+    reversed_already = undone(entries)
+    for later in entries:
+        for subject in later.done if later.action == "move" and later.number > entry.number else ():
+            directory_then.setdefault(subject.id, subject.facts["from"])
+            if subject.id not in last_move or not (later.undoes or later.number in reversed_already):
+                last_move[subject.id] = later.number
+    known = guards.everything.by_id
+    return {
+        each: last_move[each] for each, cwd in directory_then.items() if each in known and known[each].header.cwd != cwd
+    }
+
+
 def _plan_revert(guards: Guards, data_dir: DataDir, entry: Entry) -> Plan:
     plan = Plan("revert")
     by_backup: dict[str, list[Subject]] = {}
@@ -88,8 +106,11 @@ def _plan_revert(guards: Guards, data_dir: DataDir, entry: Entry) -> Plan:
         by_backup.setdefault(subject.place, []).append(
             Subject(subject.id, subject.title, subject.bytes, msg("put back"))
         )
+    moved = _moved_since(entry, data_dir, guards)
     for place, subjects in by_backup.items():
         try:
+            if number := moved.get(subjects[0].id):
+                raise Obstacle(msg("its backup is from before it was moved; undo entry {number} first", number=number))
             plan.items.append(_revert(guards, data_dir, place, subjects))
         except Obstacle as obstacle:
             plan.skipped.append(obstacle.skip(subjects[0], refused=True))
@@ -134,7 +155,7 @@ def _revert(guards: Guards, data_dir: DataDir, place: str, subjects: list[Subjec
         replacement.stamp = files.stamp
         if backup.log:
             replacement.new_log = str(directory / f"{backup.log}.orig")
-        else:  # the log former_directory converted to another encoding, and the copy must go
+        else:  # the log was converted to another encoding, and the copy must go
             replacement.moves = [move for move in replacement.moves if move[0] != files.log]
             replacement.moves.append((files.log, str(directory / "converted")))
     if backup.action != "drop-records" and not all(os.path.lexists(source) for source, _ in replacement.moves):

@@ -91,6 +91,7 @@ GROUPS = (
             Action("archive", "a", msg("archive"), msg("Archive, with subagents"), changes=True),
             Action("restore", "r", msg("restore"), msg("Restore from the archive"), changes=True),
             Action("delete", "D", msg("delete"), msg("Delete for good"), changes=True),
+            Action("move", "M", msg("move"), msg("Move to another working directory"), changes=True),
             Action("vacuum", "v", msg("vacuum"), msg("Make the log smaller"), changes=True),
             Action("vacuum_all", "V", msg("vacuum all"), msg("Make every log smaller"), changes=True),
             Action(

@@ -61,6 +61,15 @@ def wording(action: str, amount: Text = "") -> Wording:
                 did=msg("Deleted {amount} for good.", amount=amount),
                 nothing=msg("Nothing to delete."),
             )
+        case "move":
+            return Wording(
+                verb=msg("Move"),
+                question=msg("Move?"),
+                proposal=msg("Move {amount}.", amount=amount),
+                would=msg("Would move {amount}.", amount=amount),
+                did=msg("Moved {amount}.", amount=amount),
+                nothing=msg("Nothing to move."),
+            )
         case "vacuum":
             return Wording(
                 verb=msg("Vacuum"),

@@ -58,6 +58,7 @@ ACTIONS: Words = {
     "archive": msg("archive"),
     "restore": msg("restore"),
     "delete": msg("delete"),
+    "move": msg("move"),
     "vacuum": msg("vacuum"),
     "repair": msg("repair"),
     "revert": msg("revert"),

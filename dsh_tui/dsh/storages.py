@@ -14,6 +14,7 @@ from dsh_tui.dsh.home import SEGMENTS, Home
 from dsh_tui.errors import Failure, describe
 from dsh_tui.files import children, tree_size, write_atomically
 from dsh_tui.messages import Message, msg
+lazy from dsh_tui.dsh.workspaces import Workspaces
 
 RECORDS = Path("session_projcache", "sessions")
 _GLOBAL_LISTS = ("archivedSessionIds", "pinnedSessionIds")
@@ -96,10 +97,13 @@ def listed_twice(home: Home) -> list[str]:
     return [session_id for session_id, count in counts.items() if count > 1]
 
 
-def edit_workspaces(home: Home, forget: set[str], unhide: set[str], place: dict[str, Place]) -> int:
+def edit_workspaces(
+    home: Home, forget: set[str], unhide: set[str], place: dict[str, Place], directories: dict[str, str | None]
+) -> int:
     """Only while DSH is stopped. Returns how many workspaces let go of a session.
 
-    An id is never listed twice, which would stop DSH from starting.
+    An id is never listed twice, which would stop DSH from starting. A session that is placed goes to the workspace of
+    its directory, which is another than its place names if it has been moved.
     """
     document = _load(workspace_file(home))
     before = codec.dump(document)
@@ -109,10 +113,15 @@ def edit_workspaces(home: Home, forget: set[str], unhide: set[str], place: dict[
     letting_go = sum(not forget.isdisjoint(ids) for ids in members)
     for ids, gone in [(hidden, forget | unhide), (pinned, forget), *((ids, forget) for ids in members)]:
         ids[:] = [session_id for session_id in ids if session_id not in gone]
-    listed = set().union(*members)
+    editor = Workspaces(workspaces, order=(document.get("global") or {}).get("workspaceIds", []))
+    left: set[str] = set()
     for session_id, spot in sorted(place.items(), key=lambda item: item[1].position):
-        if session_id not in listed and spot.workspace in workspaces:
-            workspaces[spot.workspace].setdefault("sessionIds", []).insert(spot.position, session_id)
+        key = editor.for_directory(directories[session_id], spot.workspace) or spot.workspace
+        if key in workspaces:
+            left.update(editor.listing(session_id))
+            editor.put(session_id, key, spot.position)
+    for key in left:
+        editor.drop_if_ours_and_empty(key)
     if (after := codec.dump(document)) != before:
         write_atomically(workspace_file(home), after)
     return letting_go
@@ -145,6 +154,20 @@ def defused(content: bytes) -> bytes:
         record["rows"] = {name: row | {"seq": -1} for name, row in record["rows"].items() if name in _REPLAYABLE_ROWS}
     except _SHAPE_ERRORS:
         return content  # DSH trusts no record that it cannot parse either
+    return codec.dump(document)
+
+
+def with_directory(content: bytes, cwd: str | None) -> bytes:
+    """DSH ignores a record, title and all, unless it names the same directory as the log."""
+    try:
+        document = codec.load(content)
+        identity = document.get("record", document)["identity"]
+        if cwd is None:
+            identity.pop("cwd", None)
+        else:
+            identity["cwd"] = cwd
+    except _SHAPE_ERRORS:
+        return content
     return codec.dump(document)
 
 

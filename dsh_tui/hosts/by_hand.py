@@ -7,6 +7,7 @@ from dsh_tui.cleanup import by_hand
 from dsh_tui.hosts.preparation import Preparation, Prepared
 from dsh_tui.messages import bare_remedy, counted
 lazy from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
+lazy from dsh_tui.hosts.move import planned_move
 
 
 def _note_unread(selection: Selection, snapshot: Snapshot, outcome: Outcome) -> None:
@@ -69,5 +70,8 @@ def delete(job: Preparation, request: Delete) -> Prepared:
 def undo(job: Preparation, request: Undo) -> Prepared:
     guards, executor = job.guards(), job.bench.executor
     entry = entry_to_undo(executor.journal.entries(), request.entry)
-    plan = plan_undo(guards, executor.data_dir, entry)
+    if entry.action == "move":
+        plan = planned_move(job, guards, lambda planner: planner.move_back(entry))
+    else:
+        plan = plan_undo(guards, executor.data_dir, entry)
     return job.propose(plan, review=False, annotate=lambda outcome: outcome.facts.update(undoes=entry.number))

@@ -23,7 +23,7 @@ lazy from dsh_tui.catalog.session_reader import whole_text
 lazy from dsh_tui.changes.journal import Journal
 lazy from dsh_tui.changes.plan import Outcome
 lazy from dsh_tui.handoff import document
-lazy from dsh_tui.hosts import by_hand, doctor, handoff, prune, reading, set_setting, vacuum
+lazy from dsh_tui.hosts import by_hand, doctor, handoff, move, prune, reading, set_setting, vacuum
 lazy from dsh_tui.hosts.preparation import Preparation, Prepared
 lazy from dsh_tui.hosts.watching import Watcher
 
@@ -194,6 +194,8 @@ def _prepare(job: Preparation, request: requests.Request) -> Prepared:
             return by_hand.restore(job, request)
         case requests.Delete():
             return by_hand.delete(job, request)
+        case requests.Move():
+            return move.move(job, request)
         case requests.Undo():
             return by_hand.undo(job, request)
         case requests.Prune():

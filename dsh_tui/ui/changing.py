@@ -18,7 +18,7 @@ from dsh_tui.ui.shell import Shell
 
 SETTING = "setting"  # the kind of job
 _MOST_NAMED = 3
-_SHOWS_TITLE = ("pin", "unpin", "archive", "restore", "delete")
+_SHOWS_TITLE = ("pin", "unpin", "archive", "restore", "delete", "move")
 
 
 def _selection(sessions: list[Session]) -> Selection:

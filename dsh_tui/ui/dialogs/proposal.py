@@ -17,7 +17,7 @@ _REWRITES = ("vacuum", "repair")
 
 def _subject_lines(subject: Subject, action: str, width: int, *, is_head: bool) -> list[Line]:
     name = [("" if is_head else "└ ", "faint"), (subject.title or subject.id, "")]
-    figure = outcomes.detail_of(subject) if action in _REWRITES else units.size(subject.bytes)
+    figure = outcomes.detail_of(subject) if action in (*_REWRITES, "move") else units.size(subject.bytes)
     aside = [(figure, "muted")]
     if width_of(aside) < width - 16:
         return [spread(name, aside, width)]

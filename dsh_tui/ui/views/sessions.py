@@ -24,14 +24,27 @@ from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.panel import Panel, title_line
 from dsh_tui.ui.widgets.prompt import Request
 from dsh_tui.ui.widgets.table import Table
-lazy from dsh_tui.ui import changing, exporting
+lazy from dsh_tui.ui import changing, exporting, relocating
 
 _SIDE_BY_SIDE_FROM = 110
 _CHOOSING_SECONDS = 1.5  # rows keep their order for this long after the cursor moved
 _RESTING_SECONDS = 0.12
 _PAINT_SECONDS = 0.008
 _FILTER_HINT = msg("words  {terms}", terms="state:running  project:  kind:  age>7d  size>5MB  health<60  is:pinned")
-_ON_A_ROW = ("open", "pane", "transcript", "mark", "fold", "copy", "pin", "delete", "vacuum", "export", "handoff")
+_ON_A_ROW = (
+    "open",
+    "pane",
+    "transcript",
+    "mark",
+    "fold",
+    "copy",
+    "pin",
+    "delete",
+    "move",
+    "vacuum",
+    "export",
+    "handoff",
+)
 _ON_THE_LIST = ("zoom", "next", "previous", "filter", "sort", "reverse", "mark_all", "pause")
 _IN_THE_DETAIL = ("next_match", "previous_match")
 
@@ -348,6 +361,9 @@ class ListView(View):
 
     def action_delete(self) -> None:
         changing.delete(self.shell, self._targets())
+
+    def action_move(self) -> None:
+        relocating.move(self.shell, self._targets())
 
     def action_vacuum(self) -> None:
         changing.vacuum(self.shell, self._targets())
