@@ -18,6 +18,7 @@ from dsh_tui import units
 from dsh_tui.catalog import cache
 from dsh_tui.changes import locks
 from dsh_tui.cleanup import by_hand
+from dsh_tui.cleanup.move import MovePlanner
 from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
 from dsh_tui.cleanup.vacuum import plan_vacuum
 from dsh_tui.doctor.diagnose import diagnose
@@ -65,6 +66,26 @@ def undo(executor):
     executor.run(plan_undo(executor.guards(), executor.data_dir, entry), "command")
 
 
+def moving(plan):
+    def change(executor):
+        with locks.scratch(executor.data_dir) as scratch:
+            executor.run(plan(MovePlanner(executor.guards(), scratch, no_progress), executor), "command")
+
+    return change
+
+
+def move_to(name):
+    def plan(planner, executor):
+        directory = executor.catalog.home.root.parent / name
+        directory.mkdir(parents=True, exist_ok=True)
+        return planner.move_named(list(map(executor.catalog.snapshot.find, ("alpha", "beta"))), str(directory))
+
+    return moving(plan)
+
+
+undo_move = moving(lambda planner, executor: planner.move_back(entry_to_undo(executor.journal.entries(), None)))
+
+
 def break_logs(executor):
     logs = {each.id: Path(each.files.log) for each in executor.catalog.snapshot.live.values()}
     damage.zeros_after(logs["alpha"])
@@ -76,6 +97,9 @@ CHANGES = {  # the last step is the one that is cut short
     "restore, by undo": [archive, undo],
     "delete": [vacuum, delete],
     "delete archived": [archive, delete],
+    "move": [move_to("web-shop")],
+    "move within one project key": [move_to("web-shop"), move_to("web/shop")],
+    "undo move": [move_to("web-shop"), undo_move],
     "vacuum": [vacuum],
     "repair": [break_logs, repair],
     "undo vacuum": [vacuum, undo],
@@ -153,10 +177,12 @@ def state_of(files, session_id):
     own = {name: content for name, content in files.items() if session_id in name and not name.endswith(".lock")}
     own |= {name: storages.defused(content) for name, content in own.items() if "session_projcache" in name}
     rows = json.loads(files[SHARED_CACHE])["tables"]["sessions"]
+    workspaces = json.loads(files[WORKSPACES])["tables"]["workspaces"]
     return {
         "files": own,
         "rows": {key: row["rows"]["title"]["val"] for key, row in rows.items() if session_id in key},
-        "in workspace": session_id.encode() in files[WORKSPACES],
+        "row directories": [row["identity"].get("cwd") for key, row in rows.items() if session_id in key],
+        "workspaces": [each["path"] for each in workspaces.values() if session_id in each["sessionIds"]],
         "restored": session_id.encode() in files.get("dsh-tui/notes.json", b""),
         "usage kept": files.get("dsh-tui/usage.jsonl", b"").count(session_id.encode()),
         "journalled": sum(session_id in str(entry.get("done")) for entry in journal_of(files)),
@@ -197,7 +223,8 @@ def furnished(home, monkeypatch):
     home.session("alpha", format=0)
     home.session("helper", parent="alpha")
     for generation in (3, 4):
-        home.session("beta", format=generation)
+        beta = home.session("beta", format=generation)
+    (beta.directory / "plugin-notes.txt").write_text("What lies beside a log goes where the log goes.")
     add_records(home, "alpha", "helper", "beta")
     add_workspace(home, "alpha", "beta")
     return home

@@ -90,9 +90,9 @@ def record(release: str, home: Path, *scenarios: str, seed: int = 1, workspaces:
     return Ledger(home, release).sessions
 
 
-def resume(release: str, home: Path, session_id: str) -> Json:
+def resume(release: str, home: Path, session_id: str, dump: Path | None = None) -> Json:
     """DSH's verdict on a copy of the session: `ok`, `error`, `messages_sha256`, `n_messages`, `stats` and `load`."""
-    argv, env = _realdsh("resume", release, home, "--session", session_id)
+    argv, env = _realdsh("resume", release, home, "--session", session_id, *(("--dump", dump) if dump else ()))
     return json.loads(subprocess.run(argv, env=env, stdout=subprocess.PIPE, check=False, timeout=300).stdout)
 
 

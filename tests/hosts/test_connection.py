@@ -228,6 +228,7 @@ def test_every_answer_equals_the_local_one(home, open_local, open_remote, tmp_pa
         api.Archive(named("old", "unknown")),
         api.Restore(named("put-away")),
         api.Delete(named("old")),
+        api.Move(str(home.root.parent), named("old")),
         api.Prune(),
         api.Vacuum(api.Selection()),
         api.Purge(),

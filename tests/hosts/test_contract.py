@@ -181,6 +181,20 @@ def test_prune_takes_what_was_previewed_and_left_ticked(home, host):
     assert (ids(outcome.done), outcome.facts["after"]["sessions"]) == (["old"], 2)
 
 
+def test_a_move_is_proposed_made_and_undone(home, host, tmp_path):
+    writer = home.session("s", cwd="C:\\Users\\我\\shop")
+    original = writer.path.read_bytes()
+    new = str(tmp_path.resolve())
+    with pytest.raises(NotFound, match="is not a directory"):
+        host.prepare(api.Move(f"{new}/nowhere", named("s")))
+    proposal = host.prepare(api.Move(new, under="c:/users/我/shop/"))
+    assert (proposal.consent, proposal.preview.done[0].facts["to"]) == (api.Consent.REVIEW, new)
+    assert ids(host.commit(proposal.id).done) == ["s"]
+    assert snapshot_of(host).find("s").header.cwd == new
+    carry_out(host, api.Undo())
+    assert (writer.path.read_bytes(), held_locks(home)) == (original, [])
+
+
 def test_vacuum_and_purge(home, host):
     writer = vacuumable(home)
     size = writer.path.stat().st_size
