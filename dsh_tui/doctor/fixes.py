@@ -61,13 +61,18 @@ def _originals(survey: Survey, examined: ExaminedLog) -> list[Survey]:
     return found
 
 
+def _rows_of(original: Survey, *, under: Survey) -> Iterator[bytes]:
+    """Under the present header, since the session may have been moved after the backup was made."""
+    return chain(under.lines([0]), original.lines(original.sound))
+
+
 def _rejoined(survey: Survey, originals: list[Survey]) -> Mending | None:
     """A DSH that had the log loaded while it was renumbered went on with the old numbers."""
     for original in originals:
         rest = survey.after_gap(original.next_seq)
         if rest and original.count_events(original.sound) == survey.count_events(survey.before_fault()):
             fix = Fix("rejoin", msg("Put its backup before what was added since, which loses nothing"), safe=True)
-            return fix, chain(original.lines([0, *original.sound]), survey.lines(rest))
+            return fix, chain(_rows_of(original, under=survey), survey.lines(rest))
     return None
 
 
@@ -84,7 +89,7 @@ def _from_backup(survey: Survey, originals: list[Survey]) -> Mending | None:
                 )
             else:
                 text = msg("Go back to its backup, which loses what was added since")
-            return Fix("use-backup", text, lost_turns=turns), original.lines([0, *original.sound])
+            return Fix("use-backup", text, lost_turns=turns), _rows_of(original, under=survey)
     return None
 
 

@@ -54,6 +54,8 @@ JOURNEY = [
     "escape",
     ("delete", "Delete for good?"),
     "escape",
+    ("move", "Move to the directory"),
+    "escape",
     ("export", "Export to"),
     "escape",
     ("handoff", "not written yet"),
@@ -180,7 +182,7 @@ def test_a_key_given_to_another_action_is_taken_from_its_own(home, app_on):
     app_on(journey)
 
 
-@pytest.mark.parametrize("action_id", ["pin", "archive", "delete", "vacuum"])
+@pytest.mark.parametrize("action_id", ["pin", "archive", "delete", "move", "vacuum"])
 def test_a_change_with_no_row_under_the_cursor_touches_nothing(home, app_on, action_id):
     home.session("s", format=0)
     before = tree(home.sessions)

@@ -28,6 +28,7 @@ JOBS = {
     "restore": ("restore stored", ["4", "r"]),
     "delete": ("delete alpha --yes", [*on("alpha"), "D", YES]),
     "delete from the archive": ("delete stored --yes", ["4", "D", YES]),
+    "move": ("move alpha --to ~", [*on("alpha"), "M", "ctrl+u", "~", "enter", YES]),
     "prune": ("prune", ["3", "main_idle", "x", YES]),
     "prune records": ("prune --group records", ["3", "[", "1 record to remove", "x", YES]),
     "vacuum": ("vacuum alpha", [*on("alpha"), "v", YES]),
@@ -110,7 +111,7 @@ def test_a_key_and_a_command_do_the_same(furnished, app_on, seen, hold, tmp_path
         for key in keys:
             if key is YES:
                 await user.answer("y")
-            elif len(key) > len("enter"):
+            elif len(key) > len("ctrl+u"):
                 await user.see(key)
                 await user.finish()
             else:

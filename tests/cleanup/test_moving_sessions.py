@@ -340,6 +340,17 @@ def test_changes_are_undone_in_order(home, new, folder):
     assert tree(home.sessions) == before
 
 
+def test_the_doctor_uses_a_backup_from_before_the_move_without_moving_it_back(home, new):
+    home.session("s", turns=20, format=0)
+    configure(home, live_window="0s")
+    home.json("vacuum", "s")
+    home.json("move", "s", "--to", new)
+    log = log_of(home, "s")
+    log.write_bytes(log.read_bytes()[:-4] + bytes(4))
+    home.json("doctor", "s", "--fix", "use-backup")
+    assert (directories(home), home.listed()["s"]["turns"]) == ({"s": new}, 20)
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("renames", [1, 3], ids=["while they leave", "while they arrive"])
 def test_turns_that_dsh_adds_between_a_crash_and_its_recovery_stay(home, new, renames):

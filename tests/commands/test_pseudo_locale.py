@@ -46,6 +46,7 @@ READING = [
     "watch --once --no-cleanup",
 ]
 CHANGING = [
+    "move 101 --to / --dry-run",
     "pin 101",
     "unpin 101",
     "archive 101",
@@ -93,7 +94,6 @@ MISTAKES = [
     "move --to .",
     "move 101 --to /无",
     "move --from /无 --to .",
-    "move 101 --to . --dry-run",
     "vacuum",
     "doctor --fix 甲",
     "doctor 101 --fix 甲",

@@ -4,6 +4,8 @@ import json
 
 import driver
 
+from tests.cleanup.furnishing import read_json, record_path
+
 OLDEST = driver.RELEASES[0]
 LATEST = driver.RELEASES[-1]
 
@@ -31,6 +33,7 @@ def test_the_newest_format_leaves_a_directory_that_still_exists(home, tmp_path):
         session_id = web.create(old)
         web.prompt(session_id, "Hello", driver.Reply("Hi."))
         driver.until(lambda: home.listed().get(session_id, {}).get("state") == "idle")
+        driver.until(lambda: read_json(record_path(home, session_id))["record"]["rows"]["title"]["val"])  # it lags
     title = home.listed()[session_id]["title"]
 
     home.json("move", session_id, "--to", new)
@@ -55,4 +58,4 @@ def test_format_0_follows_a_renamed_folder(home, tmp_path):
     for release in (OLDEST, LATEST):
         verdict = driver.resume(release, home.root, session_id, dump=sent)
         assert verdict["ok"], verdict["error"]
-        assert facts["cwd"].replace(str(old), str(new)) in sent.read_text()
+    assert facts["cwd"].replace(str(old), str(new)) in sent.read_text()  # only the latest tells the model

@@ -21,7 +21,7 @@ def synopsis() -> Synopsis:
         ),
         options=(
             options.ids("*"),
-            option("--from", dest="under", metavar="OLD", help=say("instead of ids: all sessions in or under OLD")),
+            option("--from", dest="under", metavar="OLD", help=say("instead of ids: all sessions under this path")),
             option("--to", metavar="DIR", help=say("the new directory, which must exist")),
             options.dry_run(),
         ),
