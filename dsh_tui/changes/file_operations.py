@@ -180,8 +180,6 @@ class UnitBuilder:
             )
             unit.swaps.insert(0, swap)
             unit.locks.append(swap.source)
-            if relocation.shortened:
-                unit.defuse += swap.records
             if session.id in self._shared_rows:
                 unit.edits.relocate.append(session.id)
             subject.former = FormerHome(self._places.get(session.id), relocation.seams)

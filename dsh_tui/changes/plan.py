@@ -112,7 +112,6 @@ class Relocation(Struct, kw_only=True):
     place: Place | None  # for an undo: where it stood in DSH's workspaces
     logs: dict[str, Stamp] = {}  # the originals, by name
     seams: dict[str, Seam] = {}
-    shortened: bool = False  # an undo takes away the row that the move added
 
 
 class PlanItem(Struct):

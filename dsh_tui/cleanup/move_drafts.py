@@ -26,10 +26,9 @@ def _unpicked(log: str, seam: Seam | None) -> Splice | None:
 
 def _draft_log(log: str, relocation: Relocation, former: FormerHome | None) -> None:
     name = os.path.basename(log)
-    stamp = relocation.logs[name] = stamp_of(log)
+    relocation.logs[name] = stamp_of(log)
     original = _unpicked(log, former.seams.get(name)) if former else None
     splice = original or splice_for(log, relocation.cwd)
-    relocation.shortened |= splice.end < stamp[1]
     if relocation.draft:
         checksum = write_parts(splice.parts(log), os.path.join(relocation.draft, name), log, later_by=_A_MOMENT).digest
         if not original:

@@ -62,7 +62,7 @@ def _encoded(row: codec.Json, log: str) -> bytes:
 
 
 def _directory_change(log: str, old: str | None, new: str) -> bytes:
-    """The last such row outranks the header while its directory exists, and DSH writes one at the first prompt."""
+    """The last such row outranks the header while its directory exists, so another has to follow it."""
     cursor = Cursor()
     last_line = b""
     current = None

@@ -158,7 +158,7 @@ def defused(content: bytes) -> bytes:
 
 
 def with_directory(content: bytes, cwd: str | None) -> bytes:
-    """DSH ignores a record, title and all, unless it names the same directory as the log."""
+    """DSH ignores a record, title and all, unless it names the log's directory. One of its rows has the old one."""
     try:
         document = codec.load(content)
         identity = document.get("record", document)["identity"]
@@ -168,7 +168,7 @@ def with_directory(content: bytes, cwd: str | None) -> bytes:
             identity["cwd"] = cwd
     except _SHAPE_ERRORS:
         return content
-    return codec.dump(document)
+    return defused(codec.dump(document))
 
 
 class SharedCache:

@@ -283,6 +283,7 @@ def test_records_and_workspaces_follow_and_return(home, new):
     assert workspaces(home) == {OLD: ["c"], new: ["a", "b"]}
     for record in (read_json(record_path(home, "a"))["record"], shared_rows(home)["a"]):
         assert (record["identity"]["cwd"], record["rows"]["title"]["val"]) == (new, "Title of a")
+        assert list(record["rows"]) == ["title"]  # another row would have the old directory
     home.json("undo")
     assert read_json(home.root / WORKSPACES) == before
     assert shared_rows(home)["a"]["identity"]["cwd"] == OLD

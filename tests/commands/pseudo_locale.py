@@ -18,7 +18,7 @@ VALUES = re.compile(
             r"`[^`]*`",  # which may be wrapped
             r"dsh-tui(?: [!-~]+)*",  # a command, with its arguments
             r"(?<!\w)--?[a-z][\w-]*",  # an option
-            r"\b(?:ID|DIR|FILE|FILTER|TEXT|NAME|KEY|VALUE|COMMAND|[DN])\b",
+            r"\b(?:ID|DIR|OLD|FILE|FILTER|TEXT|NAME|KEY|VALUE|COMMAND|[DN])\b",
             r"\{[a-z,]+\}|'[\w-]+'",  # the choices of an option
             r"\"[^\"]*\"",
             r"\b\w+(?:_\w+)+",  # a variable, or a setting without its section

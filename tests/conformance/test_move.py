@@ -1,10 +1,12 @@
 """The real DSH resumes a moved session in its new directory, and lists it there."""
 
 import json
+from pathlib import Path
 
 import driver
 
-from tests.cleanup.furnishing import read_json, record_path
+from tests.cleanup.furnishing import read_json, record_path, rows_of
+from tests.reading.logs import append, frame
 
 OLDEST = driver.RELEASES[0]
 LATEST = driver.RELEASES[-1]
@@ -17,6 +19,13 @@ def file_read_by(web, home, session_id):
     web.prompt(session_id, "Where are we?", driver.Reply(calls=(where,)), driver.Reply("Here."))
     driver.until(lambda: (each := home.listed()[session_id])["turns"] > turns and each["state"] == "idle")
     return json.dumps(web.mock.last_request[session_id]["messages"][-1], ensure_ascii=False)
+
+
+def change_directory(log, directory):
+    """DSH writes this row for a subagent and for a `cd`, and it outranks the header."""
+    last = rows_of(log)[-1]
+    row = {"type": "working-directory/change", "seq": last["seq"] + 1, "time": last["time"]}
+    append(log, frame(json.dumps(row | {"data": {"cwd": str(directory)}}).encode() + b"\n"))
 
 
 def listed_by(web, session_id):
@@ -35,6 +44,7 @@ def test_the_newest_format_leaves_a_directory_that_still_exists(home, tmp_path):
         driver.until(lambda: home.listed().get(session_id, {}).get("state") == "idle")
         driver.until(lambda: read_json(record_path(home, session_id))["record"]["rows"]["title"]["val"])  # it lags
     title = home.listed()[session_id]["title"]
+    change_directory(Path(home.listed()[session_id]["path"]), old)
 
     home.json("move", session_id, "--to", new)
     with driver.web(LATEST, home.root) as web:
