@@ -84,8 +84,8 @@ def _directory_change(log: str, old: str | None, new: str) -> bytes:
             raise NotUnderstood(msg("its last write is torn; DSH mends that when it next opens it"))
         return b""
     time = codec.load(last_line).get("time", 0)  # a move is no activity
-    row = {"type": "working-directory/change", "seq": cursor.next_seq, "time": time, "data": {"cwd": wanted}}
-    return _encoded(row, log)
+    change = {"type": "working-directory/change", "seq": cursor.next_seq, "time": time, "data": {"cwd": wanted}}
+    return _encoded(change, log)
 
 
 def splice_for(log: str, cwd: str | None) -> Splice:
