@@ -46,6 +46,7 @@ READING = [
     "watch --once --no-cleanup",
 ]
 CHANGING = [
+    "move 101 --to / --dry-run",
     "pin 101",
     "unpin 101",
     "archive 101",
@@ -89,6 +90,10 @@ MISTAKES = [
     "delete",
     "delete 101",
     "pin 101 --read-only",
+    "move 101",
+    "move --to .",
+    "move 101 --to /无",
+    "move --from /无 --to .",
     "vacuum",
     "doctor --fix 甲",
     "doctor 101 --fix 甲",
