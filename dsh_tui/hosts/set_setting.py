@@ -8,7 +8,7 @@ from dsh_tui.api.host import Observer
 from dsh_tui.api.requests import Consent, SetSetting
 from dsh_tui.changes.plan import Outcome, Subject, rehearse
 from dsh_tui.cleanup.forecast import Forecast, cleans, forecast
-from dsh_tui.errors import NoHome
+from dsh_tui.errors import NoHome, Refused
 from dsh_tui.hosts.preparation import Preparation, Prepared
 from dsh_tui.messages import Message, Text, counted, msg
 
@@ -55,6 +55,10 @@ def _forecast(job: Preparation, edit: settings.Edit, before: settings.Settings |
     """Mending any fault in the file lets a paused cleanup go on."""
     if edit.result is None or (before and not edit.key.startswith("cleanup.")):
         return None
+    if job.bench.catalog.refusal and cleans(edit.result):
+        raise Refused(
+            msg("what automatic cleanup would take cannot be shown from loose logs; change this in DSH's home")
+        )
     try:
         return forecast(job.bench.snapshot(job.observer), before, edit.result, units.now())
     except NoHome:

@@ -73,6 +73,14 @@ def start(shell: Shell, request: api.Request) -> None:
     shell.jobs.start(type(request).__name__, lambda job: carry_out(shell, job, request), about=request)
 
 
+def undo(shell: Shell, entry: int | None = None) -> None:
+    async def work(job: Job) -> None:
+        await shell.jobs.wait_for_earlier(job)  # the last change may still be under way
+        await carry_out(shell, job, api.Undo(entry))
+
+    shell.jobs.start("Undo", work, about=entry)
+
+
 def pin(shell: Shell, sessions: list[Session]) -> None:
     start(shell, api.Pin(_selection(sessions), pinned=not all(each.pinned_here for each in sessions)))
 
@@ -125,7 +133,7 @@ def vacuum(shell: Shell, sessions: list[Session] | None) -> None:
 
 async def save_setting(shell: Shell, job: Job, key: str, typed: str | None) -> Outcome:
     async with job.proposing(api.SetSetting(key, typed)) as proposal:
-        outcome = await confirm(shell, job, proposal, {"y": msg("Yes")})
+        outcome = await confirm(shell, job, proposal, {"y": msg("Turn on") if typed == "true" else msg("Change")})
     shell.adopt()
     return outcome
 

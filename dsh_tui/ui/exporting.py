@@ -6,7 +6,7 @@ from dsh_tui.display.language import tr
 from dsh_tui.messages import msg
 from dsh_tui.ui.jobs import Job
 from dsh_tui.ui.shell import Shell
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 
 
 def tell_written(shell: Shell, outcome: api.Outcome) -> None:
@@ -25,4 +25,6 @@ def export(shell: Shell, session: api.Session) -> None:
         if name := typed.strip():
             shell.jobs.start("Export", lambda job: save(job, name), about=name)
 
-    shell.prompt(Request(label=msg("Export to (.md or .jsonl)"), value=api.export_name(session), accepted=accepted))
+    shell.prompt(
+        PromptRequest(label=msg("Export to (.md or .jsonl)"), value=api.export_name(session), accepted=accepted)
+    )

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from enum import Enum, auto
 from functools import partial
 
 from textual.dom import DOMNode
@@ -11,10 +12,18 @@ from textual.message import Message
 
 from dsh_tui.api import Activity, Host, Observer, Query, ask
 from dsh_tui.errors import Cancelled, Failure, describe
+from dsh_tui.messages import Text
 from dsh_tui.ui.debug_log import debug
 lazy from dsh_tui.api import Outcome, Proposal, Request
 
 _GAUGE_STEPS = 50
+_POLL_SECONDS = 0.02
+
+
+class End(Enum):
+    DONE = auto()
+    CANCELLED = auto()
+    FAILED = auto()
 
 
 class JobProgressed(Message):
@@ -34,10 +43,25 @@ class Job:
         self._progressed = progressed
         self.activity: Activity | None = None
         self.is_cancelled = False
+        self.is_change = False
+        self.end: End | None = None
+        self.failure: Text = ""
 
     def cancel(self) -> None:
         """The host stops at the next safe point, and then says what it has done."""
         self.is_cancelled = True
+
+    async def run(self, work: Work) -> None:
+        try:
+            await work(self)
+        except Cancelled:
+            self.end = End.CANCELLED
+            raise
+        except (Failure, OSError) as error:
+            self.end = End.FAILED
+            self.failure = describe(error)
+            raise
+        self.end = End.DONE
 
     def _observe(self, activity: Activity) -> None:
         if self.is_cancelled:
@@ -84,6 +108,7 @@ class Job:
     @contextlib.asynccontextmanager
     async def proposing(self, request: Request) -> AsyncGenerator[Proposal]:
         """Unless it is committed within the block, the proposal is given up."""
+        self.is_change = True
         proposal = await self.call(lambda observer: self._host.prepare(request, observer))
         try:
             yield proposal
@@ -122,11 +147,16 @@ class Jobs:
     async def attend(self, kind: str, work: Work, job: Job) -> None:
         started = time.monotonic()
         with self.reporting():
-            await work(job)
+            await job.run(work)
         if job in self.awaited:
             self.awaited.remove(job)
         debug("job %s took %.0f ms", kind, 1000 * (time.monotonic() - started))
         self._redraw()
+
+    async def wait_for_earlier(self, job: Job) -> None:
+        """For the changes that were ordered before this job."""
+        while any(each.is_change for each in self.awaited[: self.awaited.index(job)]):
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def wait_for(self, kind: str, seconds: float) -> None:
         if workers := [asyncio.create_task(each.wait()) for each in self._owner.workers if each.name == kind]:
@@ -155,6 +185,11 @@ class Latest:
         self._job: Job | None = None
         self._hurry = asyncio.Event()
         self._is_running = False
+
+    @property
+    def failure(self) -> Text:
+        """Why the last run failed, if it did."""
+        return self._job.failure if self._job else ""
 
     def request(self, work: Work, *, urgent: bool = True) -> None:
         self._next = work

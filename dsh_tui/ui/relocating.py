@@ -6,7 +6,7 @@ from dsh_tui.messages import msg
 from dsh_tui.ui.changing import carry_out
 from dsh_tui.ui.jobs import Job
 from dsh_tui.ui.shell import Shell
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 
 
 def move(shell: Shell, sessions: list[api.Session]) -> None:
@@ -25,7 +25,7 @@ def move(shell: Shell, sessions: list[api.Session]) -> None:
             shell.jobs.start("Move", lambda job: work(job, directory), about=(selection, directory))
 
     def ask(directory: str) -> None:
-        shell.prompt(Request(label=msg("Move to the directory"), value=directory, accepted=accepted))
+        shell.prompt(PromptRequest(label=msg("Move to the directory"), value=directory, accepted=accepted))
 
     if sessions:
         ask(sessions[0].header.cwd or "")

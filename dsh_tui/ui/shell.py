@@ -8,7 +8,7 @@ from dsh_tui.api import Host, Inventory, Session
 from dsh_tui.messages import Text
 from dsh_tui.ui.jobs import Jobs
 from dsh_tui.ui.state import State
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 lazy from dsh_tui.api import Match, SearchWords
 lazy from dsh_tui.ui.dialogs.dialog import Question
 
@@ -35,7 +35,7 @@ class Shell(Protocol):
 
     def copy(self, text: str, name: Text) -> None: ...
 
-    def prompt(self, request: Request) -> None: ...
+    def prompt(self, request: PromptRequest) -> None: ...
 
     async def ask(self, question: Question) -> str:
         """The key of the choice. It raises `Cancelled` if the user makes none."""

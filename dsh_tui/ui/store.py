@@ -1,5 +1,6 @@
 """The one place where a new state is made."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -36,6 +37,7 @@ class Store:
             status=Status(),
             now=clock(),
             settings_path=settings.path,
+            look=self._look(""),
             read_only=read_only,
             is_demo=is_demo,
             **self._from_settings(),
@@ -43,19 +45,20 @@ class Store:
 
     def _from_settings(self) -> dict[str, Any]:
         settings = self._file.current
-        theme = self._theme_on_trial or settings.theme
+        return {"settings": settings, "keymap": Keymap(settings.keys), "prices": PriceBook(settings)}
+
+    def _look(self, theme_on_trial: str) -> Look:
+        settings = self._file.current
+        theme = theme_on_trial or settings.theme
         palette = load_palette(theme if self._colours is Colours.MANY else "terminal", self._file.path)
-        return {
-            "settings": settings,
-            "keymap": Keymap(settings.keys),
-            "prices": PriceBook(settings),
-            "look": Look(theme, palette, glyphs.chosen(settings.glyphs), colourless=self._colours is Colours.NONE),
-        }
+        return Look(theme, palette, glyphs.chosen(settings.glyphs), colourless=self._colours is Colours.NONE)
 
     def update(self, **changes: object) -> None:
         """The time and the settings are brought up to date too."""
         if self._file.current is not self.state.settings:
             changes |= self._from_settings()
+            with contextlib.suppress(BadSettings):  # its theme's file has gone since
+                changes["look"] = self._look(self._theme_on_trial)
         self.state = replace(self.state, now=self._clock(), **changes)
 
     def take(self, inventory: Inventory) -> None:
@@ -64,9 +67,5 @@ class Store:
 
     def try_theme(self, name: str) -> None:
         """With no name, the settings decide again."""
-        earlier, self._theme_on_trial = self._theme_on_trial, name
-        try:
-            self.update(**self._from_settings())
-        except BadSettings:
-            self._theme_on_trial = earlier
-            raise
+        self.update(look=self._look(name))
+        self._theme_on_trial = name

@@ -65,7 +65,8 @@ class LeanApp[Result](App[Result], inherit_bindings=False):
     def repaint(self) -> None:
         """For when something else has drawn on the terminal."""
         self._mirror.forget()
-        self.screen.refresh()
+        if self.screen_stack:
+            self.screen.refresh()
 
     def write_codes(self, codes: str) -> None:
         """For the terminal itself: its title, its bell, its notifications."""

@@ -21,7 +21,7 @@ from dsh_tui.display.language import tr
 from dsh_tui.errors import Cancelled, NotFound
 from dsh_tui.messages import Text, msg
 from dsh_tui.settings import SettingsFile
-from dsh_tui.text import clean, shorten
+from dsh_tui.text import clean, one_line, shorten
 from dsh_tui.ui import debug_log
 from dsh_tui.ui.alerts import Unseen
 from dsh_tui.ui.bindings import overrides
@@ -36,7 +36,7 @@ from dsh_tui.ui.views.stack import ViewStack
 from dsh_tui.ui.views.view import View
 from dsh_tui.ui.widgets.canvas import ActionClicked
 from dsh_tui.ui.widgets.key_bar import Hints, KeyBar
-from dsh_tui.ui.widgets.prompt import Prompt, Request
+from dsh_tui.ui.widgets.prompt import Prompt, PromptRequest
 from dsh_tui.ui.widgets.top_bar import TopBar
 lazy from dsh_tui.api import Alert, AlertRaised, Cleaned, CleanupFailed, Match, SearchWords
 lazy from dsh_tui.display import notify, outcomes
@@ -47,6 +47,7 @@ _ASCII_ONLY = AsciiOnly()
 _QUIET_TICK = 20 * units.SECOND  # with nothing working, only ages move, and by whole minutes
 _REST = 8  # after showing an update, the screen is left to the keys for this many times as long
 _THREADS = 32  # most of them only wait for the host
+_PROMPT_POLL_SECONDS = 0.1
 _MOST_TOASTS = 2  # more would bury a small screen
 
 
@@ -81,6 +82,7 @@ class Window[Result](LeanApp[Result]):
         self._top_bar = TopBar()
         self._key_bar = KeyBar()
         self._prompt = Prompt()
+        self._asking = asyncio.Lock()
         self._ticker: Timer | None = None
         self._ticks_every = Inputs()
         self._styled_as = Inputs()
@@ -154,8 +156,7 @@ class Window[Result](LeanApp[Result]):
                 self._store.take(inventory)
                 self._unseen.follow(self.state.snapshot)
             case StatusChanged(status):
-                with self.jobs.reporting():
-                    self._store.update(status=status)
+                self._store.update(status=status)
             case AlertRaised(alert):
                 self._raise(alert)
             case Cleaned(outcome):
@@ -252,7 +253,11 @@ class Window[Result](LeanApp[Result]):
 
     async def on_event(self, event: events.Event) -> None:
         """Text is typed here, and not through its widget's queue, where a later key's action could overtake it."""
-        if isinstance(event, events.MouseEvent) and self._prompt.display and not self.dialog:
+        if isinstance(event, events.MouseEvent) and self._prompt.display:
+            return
+        if isinstance(event, events.Paste) and self._prompt.display and not event.is_forwarded:
+            self._prompt.take(one_line(event.text.strip("\r\n")))
+            self._after_input()
             return
         if isinstance(event, events.Key) and not event.is_forwarded and self.screen_stack:
             self._settle_focus()  # which a terminal that lost the focus has taken away
@@ -280,9 +285,6 @@ class Window[Result](LeanApp[Result]):
         self._prompt.announce()
         self.redraw()
 
-    def on_input_changed(self) -> None:  # by a paste
-        self._after_input()
-
     def on_panel_touched(self) -> None:
         self.redraw()
 
@@ -308,15 +310,20 @@ class Window[Result](LeanApp[Result]):
         self.copy_to_clipboard(text)
         self.tell(msg("Sent to the clipboard: {name}", name=name))
 
-    def prompt(self, request: Request) -> None:
+    def prompt(self, request: PromptRequest) -> None:
         self._prompt.open(request)
 
     async def ask(self, question: Question) -> str:
-        self.clear_notifications()  # they would cover it
-        self.redraw()
-        if answer := await self.push_screen_wait(Dialog(question)):
-            return answer
-        raise Cancelled
+        """One at a time, and never into the user's typing: a key must not answer what they have not seen."""
+        async with self._asking:
+            while self._prompt.display:
+                await asyncio.sleep(_PROMPT_POLL_SECONDS)
+            self.clear_notifications()  # they would cover it
+            self.redraw()
+            answer = await self.push_screen_wait(Dialog(question))
+        if not answer:
+            raise Cancelled
+        return answer
 
     def go_back(self) -> None:
         self._views.go_back()

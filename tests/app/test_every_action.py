@@ -156,8 +156,7 @@ def test_keys_that_arrive_at_once_each_find_what_the_one_before_left(home, app_o
         home.session(name)
 
     async def journey(user):
-        for key in ["2", "1", "slash", *"pex", "backspace", *"ar", "enter", "p"]:
-            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        burst(user, ["2", "1", "slash", *"pex", "backspace", *"ar", "enter", "p"])
         await user.see("Pinned 1 session")
 
     app_on(journey)
@@ -204,5 +203,94 @@ def test_loose_logs_can_be_read_and_a_change_is_refused_with_the_reason(home, ap
         await user.see("Answer 1")
         await user.press("a")
         await user.see("not a DSH home")
+        await user.press("3")
+        await user.see("nothing can be changed here")
+        await user.press("A")
+        await user.see("cannot be shown from loose logs")
 
     app_on(journey, root=log)
+
+
+def burst(user, keys):
+    for key in keys:
+        user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+
+
+def test_questions_come_one_at_a_time_and_each_is_deaf_at_first(home, app_on):
+    for name in ("a", "b", "c"):
+        home.session(name)
+
+    async def journey(user):
+        await user.press("D")
+        await user.answer("escape")
+        await user.finish()
+        burst(user, "DjD")
+        await user.until(lambda: user.app.dialog)
+        await asyncio.sleep(0.5)
+        assert len(user.app.screen_stack) == 2
+        burst(user, "yy")
+        await user.see("2 in DSH")
+        await user.answer("escape")
+        await user.finish()
+
+    app_on(journey, (160, 24))
+    assert len(home.listed()) == 2
+
+
+def test_a_question_waits_for_the_typing_to_end(home, app_on):
+    home.session("a", format=0, turns=9)
+
+    async def journey(user):
+        burst(user, ["V", "slash"])
+        for _ in range(15):
+            await user.press("y")
+            await asyncio.sleep(0.1)
+        assert user.app.dialog is None and "y" * 15 in user.text
+        await user.press("escape")
+        await user.see("Vacuum?")
+        await user.answer("escape")
+        await user.finish()
+
+    app_on(journey)
+    assert home.json("log")["entries"] == []
+
+
+def test_undo_waits_for_the_change_that_was_ordered_before_it(home, app_on):
+    home.session("a")
+    home.session("b", age=2 * DAY)
+
+    async def journey(user):
+        await user.press("p")
+        await user.finish()
+        burst(user, "jau")
+        await user.see("Restored 1 session")
+
+    app_on(journey)
+    assert (len(home.listed()), list(home.listed("is:pinned"))) == (2, ["a"])
+
+
+def test_a_paste_keeps_its_place_among_the_keys(home, app_on):
+    home.session("a")
+
+    async def journey(user):
+        burst(user, "f")
+        user.app.post_message(events.Paste("Answer\n"))
+        burst(user, ["enter"])
+        await user.see("Answer · 1 hit")
+
+    app_on(journey)
+
+
+def test_a_question_takes_escape_and_enter_wherever_their_actions_went(home, app_on):
+    home.session("a")
+    home.config.write_text('[keys]\nback = "backspace"\nopen = "l"\nquit = "f10"')
+
+    async def journey(user):
+        for key in ("escape", "enter", "f10"):
+            await user.press("D")
+            await user.answer(key)
+            await user.finish()
+        assert user.app.return_code is None
+
+    app_on(journey)
+    assert len(home.listed()) == 1

@@ -7,7 +7,7 @@ from typing import ClassVar
 from msgspec import Struct
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
 
 from dsh_tui.display.language import say, tr
@@ -42,7 +42,11 @@ class _Box(Panel):
 class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
     """Dismissed with the key of the choice, or with nothing for Cancel, which has the focus at first."""
 
-    BINDINGS: ClassVar[list[BindingType]] = bind(*MOVING, "open", "back", "quit", "next", "previous", "pane")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *bind(*MOVING, "open", "back", "quit", "next", "previous", "pane"),
+        Binding("escape", "back", priority=True),  # as its buttons say, wherever the user has moved these actions
+        Binding("enter", "open", priority=True),
+    ]
 
     def __init__(self, question: Question) -> None:
         super().__init__()
@@ -98,8 +102,8 @@ class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
         return True
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
-        """So that the letter that quits the app only leaves the question."""
-        return character is not None and character.isprintable()
+        """So that the key that quits the app only leaves the question."""
+        return not key.startswith("ctrl+")
 
     def on_click(self, event: events.Click) -> None:
         is_on_buttons = event.widget is self._box and event.screen_y == self._box.region.bottom - 1

@@ -82,7 +82,7 @@ class CleanupView(View):
         self._table = Table(
             columns,
             key=lambda row: row.id,
-            empty=lambda: self._tab.empty if self._preview else msg("Working out the plan…"),
+            empty=lambda: self._tab.empty if self._preview else self._planner.failure or msg("Working out the plan…"),
             inputs=lambda: self._toggled[self._tab],
         )
         panel = Panel(
@@ -204,7 +204,8 @@ class CleanupView(View):
         has_news = self._news.changed(
             len(state.snapshot.live), state.own_changes, state.status.journal_bytes, state.settings, with_records
         )
-        if has_news or (self._moment.changed(state.serial, state.second) and not with_records):
+        follows_the_clock = not (with_records or self._planner.failure)
+        if has_news or (follows_the_clock and self._moment.changed(state.serial, state.second)):
             query = PlanCleanup(now=state.now, with_records=with_records)
             self._planner.request(partial(self._plan, query), urgent=has_news)
 

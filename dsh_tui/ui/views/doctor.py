@@ -15,8 +15,9 @@ from dsh_tui.ui import changing
 from dsh_tui.ui.bindings import bind
 from dsh_tui.ui.dialogs.dialog import Question
 from dsh_tui.ui.exporting import export
-from dsh_tui.ui.jobs import Job
+from dsh_tui.ui.jobs import End, Job
 from dsh_tui.ui.shell import Shell
+from dsh_tui.ui.state import Inputs
 from dsh_tui.ui.views.view import View
 from dsh_tui.ui.widgets.body import Page
 from dsh_tui.ui.widgets.key_bar import Hints
@@ -61,7 +62,7 @@ class DoctorView(View):
         about = Panel(Page(self._about), title=lambda: title_line(msg("Cause and remedy")), active=False)
         super().__init__(shell, Panel(self._table, title=self._title), about)
         self._job: Job | None = None
-        self._is_complete = False
+        self._examined_after = Inputs()
         self._wanted: Session | None = None
 
     @property
@@ -71,15 +72,15 @@ class DoctorView(View):
 
     def _title(self) -> Line:
         findings = counted("{count:,} finding", "{count:,} findings", len(self._table.rows))
-        was_cut_short = not self._is_complete and self._job not in self.shell.jobs.awaited
+        was_cut_short = self._job is not None and self._job.end in (End.CANCELLED, End.FAILED)
         return title_line(msg("Doctor"), findings, msg("not all was checked") if was_cut_short else "")
 
     def _why_empty(self) -> Text:
-        if self._is_complete:
-            return msg("No fault found. DSH should open every session in this home.")
-        if self._job in self.shell.jobs.awaited:
+        if self._job is None or self._job.end is None:
             return msg("Checking every row of every log…")
-        return msg("The check was cancelled.")
+        if self._job.end is End.DONE:
+            return msg("No fault found. DSH should open every session in this home.")
+        return self._job.failure or msg("The check was cancelled.")
 
     def _about(self, width: int, height: int) -> list[Line]:
         if (finding := self._table.current) is None:
@@ -99,13 +100,16 @@ class DoctorView(View):
             self._take(await job.ask(Diagnose(only_flagged=True)))
             self.shell.redraw()
             self._take(await job.ask(Diagnose()))
-            self._is_complete = True
 
         if self._job:
             self._job.cancel()
         self._wanted = wanted
-        self._is_complete = False
+        self._examined_after.changed(self.state.own_changes)
         self._job = self.shell.jobs.start("Diagnose", work)
+
+    def derive(self) -> None:
+        if self._examined_after.changed(self.state.own_changes):  # a repair, or its undoing
+            self.examine()
 
     def _take(self, findings: list[Finding]) -> None:
         self._table.show(findings)
@@ -125,7 +129,6 @@ class DoctorView(View):
 
     async def _repair(self, request: Repair, job: Job) -> None:
         await changing.carry_out(self.shell, job, request)
-        self.examine()
 
     async def _choose_fix(self, finding: Finding, job: Job) -> None:
         fixes = {str(number): fix for number, fix in enumerate(finding.fixes, 1)}

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -29,7 +30,7 @@ from dsh_tui.ui.views.view import View
 from dsh_tui.ui.widgets.body import FAR, Page, notice
 from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.panel import Panel, title_line
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 
 _COPY_PROMPT = "c"
 
@@ -72,12 +73,15 @@ def _how_to_reopen(proposal: api.Proposal) -> Question:
 
 def _run_editor(path: str) -> Failure | None:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    earlier = signal.signal(signal.SIGINT, lambda number, frame: None)  # Ctrl+C is meant for the editor
     try:
         subprocess.run([*shlex.split(editor), path], check=False)
     except (OSError, ValueError) as error:
         return Failure(
             msg("your editor, {editor}, could not be started: {cause}", editor=editor, cause=describe(error))
         )
+    finally:
+        signal.signal(signal.SIGINT, earlier)
     return None
 
 
@@ -86,13 +90,15 @@ class HandoffView(View):
     BINDINGS: ClassVar[list[BindingType]] = bind("open", "export", "copy", "edit", "agent", "reopen")
 
     def __init__(self, shell: Shell) -> None:
-        page = Page(self._content, inputs=lambda: self._draft and self._draft.text)
+        page = Page(self._content, inputs=lambda: self._draft.text if self._draft else self._drafter.failure)
         super().__init__(shell, Panel(page, title=self._title, caption=self._caption))
         self._draft: _Draft | None = None
         self._drafter = Latest(shell.jobs, "handoff")
 
     def _content(self, width: int, height: int) -> list[Line]:
-        return _preview(self._draft.text, width) if self._draft else notice(msg("Reading the log…"), width, height)
+        if self._draft:
+            return _preview(self._draft.text, width)
+        return notice(self._drafter.failure or msg("Reading the log…"), width, height)
 
     def _title(self) -> Line:
         return title_line(msg("Handoff"), self._draft.session.title if self._draft else "")
@@ -150,7 +156,7 @@ class HandoffView(View):
             if typed.strip():
                 self._start(step, typed.strip())
 
-        self.shell.prompt(Request(label=msg("Write to"), value=api.HANDOFF_NAME, accepted=accepted))
+        self.shell.prompt(PromptRequest(label=msg("Write to"), value=api.HANDOFF_NAME, accepted=accepted))
 
     async def _write(self, draft: _Draft, place: str | None, job: Job) -> str:
         """Its path. What is there already is not written again, so the user's later edits stay."""

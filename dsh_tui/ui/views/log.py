@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from dsh_tui import units
-from dsh_tui.api import JournalEntry, ReadJournal, Undo, undone
+from dsh_tui.api import JournalEntry, ReadJournal, undone
 from dsh_tui.display import outcomes, words
 from dsh_tui.display.lines import Line, spread, wrap
 from dsh_tui.display.words import word
@@ -79,7 +79,7 @@ class LogView(View):
 
     def undo(self) -> None:
         if entry := self._table.current:
-            changing.start(self.shell, Undo(entry.number))
+            changing.undo(self.shell, entry.number)
 
     def action_open(self) -> None:
         if entry := self._table.current:

@@ -7,7 +7,7 @@ from dsh_tui.messages import msg
 from dsh_tui.ui.shell import Shell
 from dsh_tui.ui.views.view import View
 from dsh_tui.ui.widgets.panel import Panel, title_line
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 from dsh_tui.ui.widgets.table import Table
 from dsh_tui.ui.widgets.top_bar import TABS
 
@@ -51,7 +51,7 @@ class PaletteView(View):
 
         self._table.show(actions, follow=False)
         self.shell.prompt(
-            Request(
+            PromptRequest(
                 label=msg("Run"),
                 hint=msg("a few letters; ↑ and ↓ choose"),
                 changed=lambda typed: self._table.show(_matching(actions, typed), follow=False),

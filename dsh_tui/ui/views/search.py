@@ -15,12 +15,12 @@ from dsh_tui.display.lines import Column, Line, dotted
 from dsh_tui.display.omissions import left_out_lines
 from dsh_tui.messages import Text, counted, msg
 from dsh_tui.ui.bindings import bind
-from dsh_tui.ui.jobs import Job
+from dsh_tui.ui.jobs import End, Job
 from dsh_tui.ui.shell import Shell
 from dsh_tui.ui.views.view import View
 from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.panel import Panel
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 from dsh_tui.ui.widgets.table import Table
 
 _MOST_HITS = 5000
@@ -54,11 +54,10 @@ class SearchView(View):
         self._words = SearchWords("")
         self._left_out: list[Skipped] = []
         self._job: Job | None = None
-        self._is_complete = False
 
     @property
     def _was_cut_short(self) -> bool:
-        return not self._is_complete and self._job not in self.shell.jobs.awaited
+        return self._job is not None and self._job.end in (End.CANCELLED, End.FAILED)
 
     def _title(self) -> Line:
         title = [(say("Search"), "bold")]
@@ -87,8 +86,8 @@ class SearchView(View):
         if not self._words.text:
             return msg("Search every conversation, archived ones too.")
         if self._was_cut_short:
-            return msg("The search was stopped before it had found anything.")
-        if not self._is_complete:
+            return (self._job and self._job.failure) or msg("The search was stopped before it had found anything.")
+        if self._job and self._job.end is None:
             return msg("Searching…")
         if self._words.tools:
             return msg("Nothing was found.")
@@ -101,7 +100,6 @@ class SearchView(View):
             self._job.cancel()
         self._words = wanted
         self._left_out = []
-        self._is_complete = False
         self._table.show([], follow=False)
         self._job = self.shell.jobs.start("Search", partial(self._collect, wanted)) if wanted.text else None
 
@@ -114,8 +112,6 @@ class SearchView(View):
             self._table.show(hits)
             self.shell.redraw()
             await asyncio.sleep(_SHOW_EVERY)
-        if job is self._job:
-            self._is_complete = True
 
     def hints(self) -> Hints:
         options = dict.fromkeys(["in_tools", "regex", "match_case", "back"], "")
@@ -131,7 +127,7 @@ class SearchView(View):
                 self._search(self._words._replace(text=typed))
             leave_if_unused()
 
-        request = Request(
+        request = PromptRequest(
             label=msg("Search"), hint=self._words.text, accepted=accepted, cancelled=leave_if_unused, moved=self.move
         )
         self.shell.prompt(request)

@@ -22,7 +22,7 @@ from dsh_tui.ui.views.session_rows import Choices, SessionRows
 from dsh_tui.ui.views.view import View
 from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.panel import Panel, title_line
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 from dsh_tui.ui.widgets.table import Table
 lazy from dsh_tui.ui import changing, exporting, relocating
 
@@ -315,7 +315,7 @@ class ListView(View):
             self.detail.ask_what_to_find()
             return
         self.shell.prompt(
-            Request(
+            PromptRequest(
                 label=msg("Filter"),
                 value=self._choices.filter,
                 hint=_FILTER_HINT,

@@ -20,7 +20,7 @@ from dsh_tui.ui.state import Inputs
 from dsh_tui.ui.views.view import View
 from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.panel import Panel, title_line
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 from dsh_tui.ui.widgets.table import Table
 from dsh_tui.ui.widgets.top_bar import tilde
 
@@ -118,7 +118,7 @@ class SettingsView(View):
             changing.set_setting(self.shell, row.key, typed, refused=lambda: ask(typed))
 
         def ask(value: str) -> None:
-            self.shell.prompt(Request(label=row.key, value=value, accepted=accepted, secret=is_secret))
+            self.shell.prompt(PromptRequest(label=row.key, value=value, accepted=accepted, secret=is_secret))
 
         is_secret = bool(setting and setting.secret)
         ask("" if is_secret else row.value)

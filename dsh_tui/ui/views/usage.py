@@ -26,7 +26,7 @@ from dsh_tui.ui.widgets.canvas import tab_line
 from dsh_tui.ui.widgets.charts import column_chart
 from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.panel import Panel, title_line
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 from dsh_tui.ui.widgets.table import Table
 
 _SPANS = (30, 90, 365, None, 1, 7)  # days
@@ -259,4 +259,4 @@ class UsageView(View):
         hint = msg(
             "{days}, or {months}, or {span}", days="2027-01-01 to 2027-01-15", months="2026-12 to 2026-12", span="14d"
         )
-        self.shell.prompt(Request(label=msg("Period"), hint=hint, accepted=accepted))
+        self.shell.prompt(PromptRequest(label=msg("Period"), hint=hint, accepted=accepted))

@@ -14,7 +14,6 @@ from dsh_tui.ui.widgets.body import Body
 from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.moving import Moving
 from dsh_tui.ui.widgets.panel import Panel
-lazy from dsh_tui.api import Undo
 lazy from dsh_tui.ui import changing
 
 
@@ -58,7 +57,7 @@ class View(Moving, Widget, can_focus=True):
         return False
 
     def undo(self) -> None:
-        changing.start(self.shell, Undo())
+        changing.undo(self.shell)
 
     def choose_tab(self, index: int) -> None:
         pass

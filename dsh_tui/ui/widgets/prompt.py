@@ -23,7 +23,7 @@ def _ignore(*_: object) -> None:
     pass
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class PromptRequest(Struct, frozen=True, kw_only=True):
     label: Text
     accepted: Callable[[str], None]  # if it raises a `Failure`, what was typed stays, to be corrected
     cancelled: Callable[[], None] = _ignore
@@ -55,14 +55,14 @@ class Prompt(Horizontal):
         self.field = _Field(compact=True, select_on_focus=False, max_length=_LONGEST)
         self.field.cursor_blink = False
         self.display = False
-        self._request = Request(label="", accepted=_ignore)
+        self._request = PromptRequest(label="", accepted=_ignore)
         self._announced = ""
 
     def compose(self) -> ComposeResult:
         yield self._label
         yield self.field
 
-    def open(self, request: Request) -> None:
+    def open(self, request: PromptRequest) -> None:
         self._request = request
         self.display = True
         self._label.update(Content(f" {tr(request.label)} "))
@@ -73,8 +73,8 @@ class Prompt(Horizontal):
         self.field.cursor_position = len(self.field.value)
         self.call_after_refresh(self.field.action_end)  # it can scroll only once it has a width
 
-    def take(self, character: str) -> bool:
-        self.field.insert_text_at_cursor(character)
+    def take(self, text: str) -> bool:
+        self.field.insert_text_at_cursor(text)
         return True
 
     def announce(self) -> None:
@@ -84,7 +84,7 @@ class Prompt(Horizontal):
             self._request.changed(self._announced)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if (safe := one_line(event.value)) != event.value:  # pasted
+        if (safe := one_line(event.value)) != event.value:  # from Textual's own clipboard
             self.field.value = safe
 
     def action_accept(self) -> None:

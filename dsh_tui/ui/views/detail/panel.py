@@ -18,7 +18,7 @@ from dsh_tui.ui.widgets.canvas import tab_line
 from dsh_tui.ui.widgets.charts import Chart
 from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.panel import Panel, title_line
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 from dsh_tui.ui.widgets.table import Table
 from dsh_tui.ui.widgets.transcript import Transcript
 lazy from dsh_tui import api
@@ -188,7 +188,7 @@ class Detail(Panel):
             if typed.strip():
                 self.find(api.SearchWords(typed, everything=True))
 
-        self._shell.prompt(Request(label=msg("Find"), accepted=accepted))
+        self._shell.prompt(PromptRequest(label=msg("Find"), accepted=accepted))
 
     def stop_finding(self) -> bool:
         """Whether the user could see that."""
