@@ -55,10 +55,8 @@ def _forecast(job: Preparation, edit: settings.Edit, before: settings.Settings |
     """Mending any fault in the file lets a paused cleanup go on."""
     if edit.result is None or (before and not edit.key.startswith("cleanup.")):
         return None
-    if job.bench.catalog.refusal and cleans(edit.result):
-        raise Refused(
-            msg("what automatic cleanup would take cannot be shown from loose logs; change this in DSH's home")
-        )
+    if (refusal := job.bench.catalog.refusal) and cleans(edit.result):
+        raise Refused(msg("{refusal}; what cleanup would take cannot be shown from loose logs", refusal=refusal))
     try:
         return forecast(job.bench.snapshot(job.observer), before, edit.result, units.now())
     except NoHome:

@@ -261,11 +261,19 @@ class Window[Result](LeanApp[Result]):
             return
         if isinstance(event, events.Key) and not event.is_forwarded and self.screen_stack:
             self._settle_focus()  # which a terminal that lost the focus has taken away
-            listener = self.dialog or (self._prompt if self._prompt.display else None)
-            if listener and event.is_printable and event.character and listener.take(event.character):
+            if self._take_directly(event):
                 self._after_input()
                 return
         await super().on_event(event)
+
+    def _take_directly(self, key: events.Key) -> bool:
+        text = key.character if key.is_printable else None
+        if self.dialog:
+            return self.dialog.take(text or key.key)
+        if text and self._prompt.display:
+            self._prompt.take(text)
+            return True
+        return False
 
     async def run_action(
         self,

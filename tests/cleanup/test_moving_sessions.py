@@ -348,6 +348,7 @@ def test_the_doctor_uses_a_backup_from_before_the_move_without_moving_it_back(ho
     home.json("move", "s", "--to", new)
     log = log_of(home, "s")
     log.write_bytes(log.read_bytes()[:-4] + bytes(4))
+    os.utime(log, (1e9, 1e9))
     home.json("doctor", "s", "--fix", "use-backup")
     assert (directories(home), home.listed()["s"]["turns"]) == ({"s": new}, 20)
 

@@ -110,7 +110,7 @@ def test_the_web_token_does_not_reach_the_agents_commands(home, project, monkeyp
     monkeypatch.setenv("DSH_TUI_WEB_URL", "http://127.0.0.1:1/?token=x")
     install_dsh(project, "open('seen', 'w').write(' '.join(name for name in os.environ if name.startswith('DSH')))")
     program.run_headless(str(project.with_name("dsh-program")), home.catalog().home, str(project), "Go.", str)
-    assert (project / "seen").read_text() == "DSH_HOME"
+    assert set((project / "seen").read_text().split()) == {"DSH_HOME", "DSH_TUI_SAME_CONTAINER"}
 
 
 def test_a_server_that_is_down_is_named_without_its_token(home, project, monkeypatch):

@@ -63,10 +63,12 @@ def test_any_pieces_equal_the_whole_also_across_restarts(new_home, history, data
     catalog = home.catalog()
     reading = Reading(str(path))
     path.write_bytes(b"")
-    cuts = sorted(data.draw(st.sets(st.integers(1, len(content) - 1), min_size=10, max_size=25), label="cuts"))
-    for start, end in zip([0, *cuts], [*cuts, len(content)], strict=True):
+    places = data.draw(st.sets(st.integers(0, 1 << 20), min_size=10, max_size=25), label="cuts")
+    cuts = sorted({1 + place % (len(content) - 1) for place in places})  # its length varies with the clock
+    restarts = data.draw(st.sets(st.integers(0, 25)), label="restarts")
+    for number, (start, end) in enumerate(zip([0, *cuts], [*cuts, len(content)], strict=True)):
         append(path, content[start:end])
-        if data.draw(st.booleans(), label="restart"):
+        if number in restarts:
             catalog = home.catalog()
         sessions, whole = catalog.refresh().live.values(), folded(path)
         assert [(each.summary, each.rows) for each in sessions] in ([(whole.summary, whole.cursor.lines)], [])

@@ -7,7 +7,7 @@ from typing import ClassVar
 from msgspec import Struct
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.screen import ModalScreen
 
 from dsh_tui.display.language import say, tr
@@ -42,11 +42,7 @@ class _Box(Panel):
 class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
     """Dismissed with the key of the choice, or with nothing for Cancel, which has the focus at first."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *bind(*MOVING, "open", "back", "quit", "next", "previous", "pane"),
-        Binding("escape", "back", priority=True),  # as its buttons say, wherever the user has moved these actions
-        Binding("enter", "open", priority=True),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = bind(*MOVING, "open", "back", "quit", "next", "previous", "pane")
 
     def __init__(self, question: Question) -> None:
         super().__init__()
@@ -91,12 +87,14 @@ class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
         if self.is_active and (key == _CANCEL or time.monotonic() - self._opened > _DEAF_SECONDS):
             self.dismiss(key)
 
-    def take(self, character: str) -> bool:
-        """A choice's key comes before whatever else the user has bound to it."""
-        if character in self._answers:
-            self._answer(character)
-        elif character == "n":
-            self._answer(_CANCEL)
+    def take(self, key: str) -> bool:
+        """The keys of its buttons come before whatever else the user has bound to them."""
+        if key in self._answers:
+            self._answer(key)
+        elif key in ("escape", "n"):
+            self.action_back()
+        elif key == "enter":
+            self.action_open()
         else:
             return False
         return True

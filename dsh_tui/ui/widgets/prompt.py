@@ -73,9 +73,8 @@ class Prompt(Horizontal):
         self.field.cursor_position = len(self.field.value)
         self.call_after_refresh(self.field.action_end)  # it can scroll only once it has a width
 
-    def take(self, text: str) -> bool:
+    def take(self, text: str) -> None:
         self.field.insert_text_at_cursor(text)
-        return True
 
     def announce(self) -> None:
         """Tell of an edit now. The field's own message would come a frame later."""
