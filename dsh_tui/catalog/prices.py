@@ -142,26 +142,23 @@ class PriceBook:
         return rates(price.cny).times(1 / self._yuan_per_dollar) if price.cny and self._yuan_per_dollar else None
 
     def _own_quote(self, price: Price, bucket: Bucket) -> Quote | None:
-        if price.like:
-            model = self._built_in(replace(bucket, model=price.like))
-            quote = model and replace(model, source=Source.OWN, name=price.model, is_assumed=False)
-        else:
-            rates = self._rates_of(price)
-            quote = rates and Quote(rates=rates, source=Source.OWN, name=price.model, peak=price.peak)
-        return quote and replace(quote, rates=quote.rates.times(price.times))
+        if price.like and (like := self._built_in(replace(bucket, model=price.like))):
+            return Quote(rates=like.rates.times(price.times), source=Source.OWN, name=price.model, peak=like.peak)
+        if rates := self._rates_of(price):
+            return Quote(rates=rates.times(price.times), source=Source.OWN, name=price.model, peak=price.peak)
+        return None
 
     def _built_in(self, bucket: Bucket) -> Quote | None:
-        is_deepseek = bucket.provider in _table()["providers"]
+        provider = "deepseek" if bucket.provider in _table()["providers"] else bucket.provider.lower()
         if price := next((each for each in self._deepseek_for(bucket.model) if each.since <= bucket.time), None):
-            rates = self._rates_of(price)
-            return rates and Quote(
-                rates=rates, source=Source.DEEPSEEK, name=price.model, peak=price.peak, is_assumed=not is_deepseek
-            )
-        if listed := self._list_price_of(bucket.model):
-            provider = "deepseek" if is_deepseek else bucket.provider.lower()
-            is_maker = provider.replace("-", "") == listed.maker.replace("-", "")
-            rates = self._from_dollars(listed.rates_at(bucket.time, bucket.longer_than))
-            return rates and Quote(rates=rates, source=Source.LIST, name=listed.model, is_assumed=not is_maker)
+            if rates := self._rates_of(price):
+                is_assumed = provider != "deepseek"
+                return Quote(rates=rates, source=Source.DEEPSEEK, name=price.model, peak=price.peak, is_assumed=is_assumed)
+            return None
+        listed = self._list_price_of(bucket.model)
+        if listed and (rates := self._from_dollars(listed.rates_at(bucket.time, bucket.longer_than))):
+            is_assumed = provider.replace("-", "") != listed.maker.replace("-", "")
+            return Quote(rates=rates, source=Source.LIST, name=listed.model, is_assumed=is_assumed)
         return None
 
     def knows(self, model: str) -> bool:

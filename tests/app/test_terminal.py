@@ -15,7 +15,7 @@ from tests.terminal import DSH_TUI, Terminal
 
 CRASHING = """
 from dsh_tui.cli.main import run
-from dsh_tui.ui.views.sessions import ListView
+from dsh_tui.ui.views.session_list import ListView
 def crash(self):
     secret = self.session.title
     {how}

@@ -87,19 +87,21 @@ class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
         if self.is_active and (key == _CANCEL or time.monotonic() - self._opened > _DEAF_SECONDS):
             self.dismiss(key)
 
-    def take(self, character: str) -> bool:
-        """A choice's key comes before whatever else the user has bound to it."""
-        if character in self._answers:
-            self._answer(character)
-        elif character == "n":
-            self._answer(_CANCEL)
+    def take(self, key: str) -> bool:
+        """The keys of its buttons come before whatever else the user has bound to them."""
+        if key in self._answers:
+            self._answer(key)
+        elif key in ("escape", "n"):
+            self.action_back()
+        elif key == "enter":
+            self.action_open()
         else:
             return False
         return True
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
-        """So that the letter that quits the app only leaves the question."""
-        return character is not None and character.isprintable()
+        """So that the key that quits the app only leaves the question."""
+        return not key.startswith("ctrl+")
 
     def on_click(self, event: events.Click) -> None:
         is_on_buttons = event.widget is self._box and event.screen_y == self._box.region.bottom - 1

@@ -17,7 +17,7 @@ from dsh_tui.ui.shell import Shell
 from dsh_tui.ui.views.view import View
 from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.panel import Panel, title_line
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 from dsh_tui.ui.widgets.table import Table
 
 
@@ -98,7 +98,7 @@ class PriceForm(View):
             self._fill(field, not value)
         else:
             self.shell.prompt(
-                Request(label=field.label, value=value, accepted=lambda typed: self._fill(field, typed.strip()))
+                PromptRequest(label=field.label, value=value, accepted=lambda typed: self._fill(field, typed.strip()))
             )
 
     def action_run(self) -> None:

@@ -35,7 +35,7 @@ from dsh_tui.ui.widgets.body import Page
 from dsh_tui.ui.widgets.canvas import tab_line
 from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.panel import Panel, title_line
-from dsh_tui.ui.widgets.prompt import Request
+from dsh_tui.ui.widgets.prompt import PromptRequest
 from dsh_tui.ui.widgets.table import Table
 lazy from dsh_tui.api import save_text
 lazy from dsh_tui.display.usage_report import markdown
@@ -233,7 +233,7 @@ class UsageView(View):
             if name := typed.strip():
                 self.shell.jobs.start("Report", partial(save, name), about=name)
 
-        self.shell.prompt(Request(label=msg("Write the report to"), value=usual_name, accepted=accepted))
+        self.shell.prompt(PromptRequest(label=msg("Write the report to"), value=usual_name, accepted=accepted))
 
     def action_measure(self) -> None:
         self._in_money = not self._in_money
@@ -262,5 +262,5 @@ class UsageView(View):
                     until = since
                 self._dates = parse_period(since.strip(), until.strip(), _today(self.state))
 
-        hint = msg("{days}, or {months}, or {span}", days="2027-01-01 to 2027-01-15", months="2026-12", span="14d")
-        self.shell.prompt(Request(label=msg("Period"), hint=hint, accepted=accepted))
+        hint = msg("{days}, or {month}, or {span}", days="2027-01-01 to 2027-01-15", month="2026-12", span="14d")
+        self.shell.prompt(PromptRequest(label=msg("Period"), hint=hint, accepted=accepted))
