@@ -6,13 +6,13 @@ from typing import NamedTuple
 from dsh_tui import units
 from dsh_tui.catalog.catalog import Catalog
 from dsh_tui.catalog.snapshot import Snapshot
-from dsh_tui.changes.dsh_records import DshRecords, EditsFailed, shared_rows
+from dsh_tui.changes.dsh_records import DshRecords, shared_rows
 from dsh_tui.changes.file_operations import UnitBuilder
 from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.intent import Edits, Intent
-from dsh_tui.changes.plan import Plan, PlanItem, Skip
+from dsh_tui.changes.plan import Plan, PlanItem
 from dsh_tui.changes.recheck import obstacle_to
-from dsh_tui.errors import Refused, is_disk_full
+from dsh_tui.errors import Refused
 from dsh_tui.messages import clauses, msg
 from dsh_tui.settings import SettingsFile
 
@@ -65,21 +65,7 @@ def prepare(plan: Plan, trigger: str, catalog: Catalog, settings: SettingsFile, 
     }
     touches_rows = items and (renumbered or plan.action in _EDITS_ROWS)
     rows = set(shared_rows(snapshot.home)) if touches_rows else set()
-    stale = renumbered & rows
-    if stale and not _defuse(plan, records, snapshot, stale):
-        reason = msg("the disk has no room to bring DSH's cache up to date; try again once it has")
-        intent.skipped += [Skip(each, reason, refused=True) for each in sorted(stale)]
-        items = [item for item in items if item.sessions[0].id not in stale]
-    return Prepared(intent, items, UnitBuilder(snapshot, catalog.data_dir, intent, rows, records.places(snapshot)))
-
-
-def _defuse(plan: Plan, records: DshRecords, snapshot: Snapshot, session_ids: set[str]) -> bool:
-    """Before any log is replaced, or a crash would leave DSH wrong totals. Says whether there was room for it."""
-    try:
-        records.queue([Edits(defuse=sorted(session_ids))])
+    if stale := renumbered & rows:  # before any log is replaced, or a crash would leave DSH wrong totals
+        records.queue([Edits(defuse=sorted(stale))])
         records.settle(snapshot)
-    except (OSError, EditsFailed) as error:
-        if not (plan.without_backup and is_disk_full(error)):
-            raise
-        return False
-    return True
+    return Prepared(intent, items, UnitBuilder(snapshot, catalog.data_dir, intent, rows, records.places(snapshot)))

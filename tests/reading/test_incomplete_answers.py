@@ -133,7 +133,7 @@ def test_one_bad_byte_in_a_rewritten_log_costs_one_of_several_frames(tmp_path, s
     @given(at=st.integers(0, len(frames) - 1), bit=st.integers(0, 7), data=st.data())
     def check(at, bit, data):
         hurt = bytearray(frames[at])
-        hurt[data.draw(st.integers(0, 13) | st.integers(0, len(hurt) - 1), label="byte")] ^= 1 << bit
+        hurt[data.draw(st.integers(0, 13) | st.integers(0, 1 << 20), label="byte") % len(hurt)] ^= 1 << bit
         path.write_bytes(b"".join([*frames[:at], hurt, *frames[at + 1 :]]))
         assert set(rows) - set(lines_of(path)) <= set(zstandard.decompress(frames[at]).splitlines(keepends=True))
 

@@ -42,7 +42,7 @@ class _Box(Panel):
 class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
     """Dismissed with the key of the choice, or with nothing for Cancel, which has the focus at first."""
 
-    BINDINGS: ClassVar[list[BindingType]] = bind(*MOVING, "open", "back", "quit", "next", "previous", "pane")
+    BINDINGS: ClassVar[list[BindingType]] = bind(*MOVING, "open", "back", "next", "previous", "pane")
 
     def __init__(self, question: Question) -> None:
         super().__init__()
@@ -88,20 +88,16 @@ class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
             self.dismiss(key)
 
     def take(self, key: str) -> bool:
-        """The keys of its buttons come before whatever else the user has bound to them."""
+        """The keys of its buttons come before whatever else the user has bound to them. Quit only leaves it."""
         if key in self._answers:
             self._answer(key)
-        elif key in ("escape", "n"):
+        elif key in ("escape", "n") or (key != "ctrl+c" and self._box.state.keymap.actions.get(key) == "quit"):
             self.action_back()
         elif key == "enter":
             self.action_open()
         else:
             return False
         return True
-
-    def check_consume_key(self, key: str, character: str | None) -> bool:
-        """So that the key that quits the app only leaves the question."""
-        return not key.startswith("ctrl+")
 
     def on_click(self, event: events.Click) -> None:
         is_on_buttons = event.widget is self._box and event.screen_y == self._box.region.bottom - 1
@@ -112,9 +108,6 @@ class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
         self._answer(self._answers[self._focused_answer])
 
     def action_back(self) -> None:
-        self._answer(_CANCEL)
-
-    def action_quit(self) -> None:
         self._answer(_CANCEL)
 
     def action_next(self) -> None:
