@@ -145,5 +145,5 @@ def split_money(text: str) -> tuple[float, str | None]:
 def parse_money(text: str, currency: str) -> float:
     amount, named = split_money(text)
     if named not in (None, currency):
-        raise ValueError(msg("an amount in `{currency}`, which is `cost.currency`", currency=currency))
+        raise ValueError(msg("an amount in {currency}, which is `cost.currency`", currency=currency))
     return amount

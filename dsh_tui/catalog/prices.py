@@ -153,7 +153,9 @@ class PriceBook:
         if price := next((each for each in self._deepseek_for(bucket.model) if each.since <= bucket.time), None):
             if rates := self._rates_of(price):
                 is_assumed = provider != "deepseek"
-                return Quote(rates=rates, source=Source.DEEPSEEK, name=price.model, peak=price.peak, is_assumed=is_assumed)
+                return Quote(
+                    rates=rates, source=Source.DEEPSEEK, name=price.model, peak=price.peak, is_assumed=is_assumed
+                )
             return None
         listed = self._list_price_of(bucket.model)
         if listed and (rates := self._from_dollars(listed.rates_at(bucket.time, bucket.longer_than))):

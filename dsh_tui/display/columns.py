@@ -163,7 +163,7 @@ def session_columns(
             shed=8,
             order=lambda row: row.session.summary.model,
         ),
-        Column("health", msg("Health"), 8, _health, right=True, shed=2, order=_health_order),
+        Column("health", msg("Health"), 8, _health, right=True, shed=1, order=_health_order),
         Column(
             "context",
             msg("Ctx"),
@@ -181,7 +181,7 @@ def session_columns(
             8,
             cost,
             right=True,
-            shed=1,
+            shed=2,
             order=lambda row: -prices().of(*row.members).amount,
             descending=True,
         ),

@@ -51,7 +51,7 @@ def route_columns(currency: str) -> list[Column[Route]]:
 def notes(used: list[Route], prices: PriceBook) -> list[Text]:
     said: list[Text] = [
         msg(
-            "Rates are today's, in `{currency}` for a million tokens, off-peak and for a short prompt.",
+            "Rates are today's, in {currency} for a million tokens, off-peak and for a short prompt.",
             currency=prices.currency,
         )
     ]

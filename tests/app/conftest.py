@@ -4,6 +4,7 @@ import fcntl
 import time
 
 import pytest
+from textual._context import visible_screen_stack
 
 from dsh_tui import units
 from dsh_tui.api import Trigger
@@ -19,6 +20,7 @@ class User:
 
     @property
     def lines(self):
+        visible_screen_stack.set(self.app._background_screens)  # or a dialog would be drawn over nothing
         return [strip.text for strip in self.app.screen._compositor.render_strips()]
 
     @property

@@ -11,13 +11,32 @@ from tests.commands.pseudo_locale import english_in, furnish, pseudo_locale
 
 KEYS = re.compile(r"[A-Za-z]|esc|enter|space|pgup|pgdn|home|end|tab|shift|ctrl")
 TYPED = set(re.findall("[a-z]+", "state running waiting idle stuck project model kind is pinned hidden orphan"))
-TYPED |= {"flagged", "loaded", "age", "size", "tokens", "health", "context", "to", "kB", "MB", "true", "false"}
+TYPED |= {
+    "flagged",
+    "loaded",
+    "age",
+    "size",
+    "tokens",
+    "health",
+    "context",
+    "to",
+    "cost",
+    "provider",
+    "USD",
+    "usage",
+    "md",
+    "kB",
+    "MB",
+    "true",
+    "false",
+}
 TOURS = {
     "list": "space space P s S o",
     "detail": "enter G ] ] ] ] enter /",
     "each state": "z j j j j j j z enter escape k enter escape k enter escape k enter escape k enter",
     "filter": "/ 没 有 enter",
     "usage": "2 w w w b b b b enter escape c /",
+    "money": "2 w w w + H e escape $ enter",
     "cleanup": "3 x escape ] ] ] ] ]",
     "archive and log": "4 enter 5 enter escape j",
     "search": "f 问 题 enter i R C f 没 enter",

@@ -19,14 +19,14 @@ def test_archive_restore_and_undo(home, app_on):
 
     async def journey(user):
         await user.press("a")
-        await user.see("Archived 2 sessions", "To undo, press u", "0 in DSH, 0 B · 2 archived")
+        await user.see("Archived 2 sessions", "To undo, press u", "Sessions · 0")
         await user.press("4")
         await user.see("Parent", "by hand")
         await user.press("r")
         await user.see("Restored 2 sessions")
         assert files_of(home.sessions) == before
         await user.press("u")
-        await user.see("0 in DSH, 0 B · 2 archived")
+        await user.see("Sessions · 0")
         await user.press("5")
         await user.see("undone", "undoes entry 2")
 
@@ -44,7 +44,7 @@ def test_marks_that_the_filter_hides_count_and_a_bulk_change_asks(home, app_on):
         await user.press("a")
         await user.see("Archive 2 sessions", "Title of a", "Title of b")
         await user.answer("y")
-        await user.see("2 archived")
+        await user.see("Archived 2 sessions")
         await user.lose_sight_of("marked")
 
     app_on(journey)

@@ -133,7 +133,7 @@ def test_the_cursor_follows_its_session_and_pause_freezes_the_list(home, app_on)
         assert user.app.clipboard == "mid"
         await user.press("P")
         home.session("newest", age=0, title="Unseen work")
-        await user.see("5 total", "paused")
+        await user.see("5 in DSH", "paused")
         assert "Unseen work" not in user.text
         await user.press("P")
         await user.see("Unseen work")

@@ -37,6 +37,7 @@ JOBS = {
     "repair": ("doctor --repair", ["d", "lossless", "x", YES]),
     "undo": ("undo", ["u"]),
     "setting": ("config cleanup.auto_vacuum true --yes", [",", "cleanup.auto_vacuum", *"j" * 9, "enter", YES]),
+    "price": ("prices set deepseek-official/deepseek-flash --free", ["$", *"j" * 6, "enter", "x"]),
     "handoff": ("handoff alpha", [*on("alpha"), "h", "not written yet", "enter"]),
 }
 

@@ -142,7 +142,7 @@ def test_one_key_leads_from_no_home_to_the_demo_which_leaves_nothing_behind(tmp_
     with Terminal([*DSH_TUI, "--home", tmp_path / "nowhere"], (160, 48)) as terminal:
         terminal.expect("To try the demo, press m")
         terminal.send("m")
-        terminal.expect("need you · 45 in DSH")
+        terminal.expect("Sessions · 45")
         terminal.send("q")
         assert terminal.wait() == 0 and terminal.is_sane()
     assert not os.listdir(os.environ["TMPDIR"]) and not (tmp_path / "nowhere").exists()

@@ -26,7 +26,7 @@ VALUES = re.compile(
             r"\b[A-Za-z]\w*(?:\.\w+)+",  # a setting, or a file
             r"\b[a-z]+[:<>](?= |;|$)(?: [a-z]+[:<>])+",  # the terms of a filter
             r"\d ?(?:[kMG]?B|ms|[kMsmhd])\b|\d-W\d",
-            r"deepseek[\w-]*",
+            r"deepseek[\w-]*|USD",
         )
     ),
     re.ASCII,

@@ -8,6 +8,7 @@ from itertools import pairwise
 import pytest
 
 from dsh_tui import settings, units
+from dsh_tui.api import GROUPINGS
 from dsh_tui.cli.command_list import COMMANDS
 from dsh_tui.cli.main import main
 from dsh_tui.display.actions import ACTIONS
@@ -32,6 +33,11 @@ READING = [
     "usage --by week --since 7d",
     "usage --by project",
     "usage --by model",
+    "usage --by session,hour 标题",
+    "usage --heatmap",
+    "usage --markdown --since 90d",
+    "prices",
+    "prices set 模型 --free",
     "search 问题",
     "search 问题 --limit 1",
     "search 没有",
@@ -142,7 +148,7 @@ def test_a_command_says_nothing_in_english(furnished, pseudo, line):
 def test_a_mistake_is_not_told_in_english(furnished, pseudo, line):
     status, out, err = furnished.run(*shlex.split(line))
     assert status and err
-    typed = ("day", "week", "month", "project", "model", "age", "size", "int", *COMMANDS)
+    typed = (*GROUPINGS, "age", "size", "int", *COMMANDS)
     assert english_in(out + err, typed) == set(), out + err
 
 

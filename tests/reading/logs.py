@@ -3,6 +3,7 @@
 import fcntl
 import json
 import time
+from datetime import datetime
 
 import zstandard
 from hypothesis import settings
@@ -86,3 +87,12 @@ def random_history(writer, rng, turns=4):
             writer.seq = max(0, writer.seq + rng.choice([-3, -40, 5]))
     writer.flush()
     return writer
+
+
+MILLION_EACH = usage(1_000_000, 1_000_000, 1_000_000)
+
+
+def request(writer, moment, spent=MILLION_EACH, **route):
+    """One request that is answered at this moment, in UTC."""
+    vars(writer).update(route, clock=round(datetime.fromisoformat(f"{moment}Z").timestamp() * 1000) - 1000)
+    writer.exchange("Go", "Done", spent)

@@ -211,7 +211,8 @@ def test_workers_give_the_same_rows_newest_first(home, monkeypatch, can_start):
     monkeypatch.setattr(workers, "_BATCH_BYTES", 1)
     published = []
     assert home.catalog().refresh(publish=published.append) == alone
-    assert (totals(published[0]), published[0].scanning) == ({"s1": 1}, (1, 6))
+    first = next(each for each in published if each.live)  # workers can be slow to start
+    assert (totals(first), first.scanning) == ({"s1": 1}, (1, 6))
 
 
 @pytest.mark.parametrize("namesakes", [False, True])

@@ -164,17 +164,17 @@ def test_a_small_command_imports_no_screen_and_no_pool(home, words, also_unused)
 @pytest.mark.parametrize(
     ("words", "says"),
     [
-        (["list", "!cost>1"], '"cost>1"'),
+        (["list", "!price>1"], '"price>1"'),
         (["list", "stat:crashed"], '"stat:crashed"'),
         (["list", "stat：crashed"], "not a field"),
-        (["list", "cost", ">", "1"], "not a field"),
+        (["list", "price", ">", "1"], "not a field"),
         (["list", "last_active>7d"], "not a field"),
         *(
             (["delete", "--yes", "--filter", typed], says)
             for says, filters in {
                 "not a field": ("!项目:webshop", "状态：crashed", "!状态：崩溃", "!размер>1"),
                 "at most one !": (
-                    *("!(state:crashed)", "!!state:idle", "!+cost:1", "!cost≥1", "!project==web", "project:!web"),
+                    *("!(state:crashed)", "!!state:idle", "!+cost:1", "!price≥1", "!project==web", "project:!web"),
                     *("!project:'web'", '!project:"a"b', "!project:a,state:idle", "!project~web", "!>1M"),
                 ),
                 "no wildcards": ("project:web*", "!model:*pro", "!*.py", "!project:^web"),

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from dsh_tui.catalog import summaries
 from dsh_tui.catalog.filter import Filter
+from dsh_tui.catalog.periods import parse_period
 from dsh_tui.catalog.prices import PriceBook
 from dsh_tui.catalog.session_reader import Reading
-from dsh_tui.catalog.usage import parse_period
 from dsh_tui.display import contract
 from dsh_tui.dsh import frames, reader, skimming
 from dsh_tui.dsh.home import stamp_of

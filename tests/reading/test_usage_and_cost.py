@@ -2,23 +2,20 @@
 
 import csv
 import time
-from datetime import date, datetime
+from datetime import date
 
 import pytest
 
-from dsh_tui.catalog.usage import GROUPINGS, Period, parse_period
+from dsh_tui.catalog.periods import Period, parse_period
+from dsh_tui.catalog.usage import GROUPINGS
 from dsh_tui.demo.writer import usage
 from dsh_tui.errors import BadUsage
 from dsh_tui.units import MINUTE
-from tests.reading.logs import PER_REQUEST, READ, SPENT
-
-MILLION_EACH = usage(1_000_000, 1_000_000, 1_000_000)
+from tests.reading.logs import PER_REQUEST, READ, SPENT, request
 
 
-def request(writer, moment, spent=MILLION_EACH, **route):
-    """One request that is answered at this moment, in UTC."""
-    vars(writer).update(route, clock=round(datetime.fromisoformat(f"{moment}Z").timestamp() * 1000) - 1000)
-    writer.exchange("Go", "Done", spent)
+def estimate(amount, currency, unpriced):
+    return {"amount": amount, "currency": currency, "unpriced_tokens": unpriced, "assumed_tokens": 0}
 
 
 def by_key(home, *words):
@@ -52,27 +49,27 @@ def by_key(home, *words):
 )
 def test_each_request_has_the_price_of_its_own_time(home, model, moment, dollars):
     request(home.writer("a"), moment, model=model)
-    cost = {"amount": pytest.approx(dollars), "currency": "USD", "unpriced_tokens": 0}
+    cost = estimate(pytest.approx(dollars), "USD", unpriced=0)
     assert home.listed()["a"]["cost"] == home.json("usage")["total"]["cost"] == cost
 
 
-def test_a_gateway_is_unpriced_until_the_user_gives_a_price(home):
+def test_an_unknown_model_is_unpriced_until_the_user_gives_a_price(home):
     writer = home.writer("a")
-    request(writer, "2026-11-04 12:00", provider="gateway")
+    request(writer, "2026-11-04 12:00", provider="gateway", model="coder")
     assert home.listed()["a"]["cost"]["amount"] is None
     assert "unpriced" in home.run("usage")[1]
-    request(writer, "2026-11-04 13:00", provider="deepseek-official")
-    assert home.listed()["a"]["cost"] == {"amount": 0.753, "currency": "USD", "unpriced_tokens": 3_000_000}
-    home.config.write_text('[[cost.prices]]\nmodel = "deepseek-flash"\nprovider = "gateway"\nusd = [1, 2, 4]\n')
-    assert home.listed()["a"]["cost"] == {"amount": 7.753, "currency": "USD", "unpriced_tokens": 0}
+    request(writer, "2026-11-04 13:00", provider="deepseek-official", model="deepseek-flash")
+    assert home.listed()["a"]["cost"] == estimate(0.753, "USD", unpriced=3_000_000)
+    home.config.write_text('[[cost.prices]]\nmodel = "coder"\nprovider = "gateway"\nusd = [1, 2, 4]\n')
+    assert home.listed()["a"]["cost"] == estimate(7.753, "USD", unpriced=0)
 
 
-def test_yuan_are_never_converted_from_dollars(home):
+def test_yuan_are_not_converted_from_dollars_without_a_rate(home):
     home.config.write_text('[cost]\ncurrency = "CNY"\n')
     writer = home.writer("a")
     request(writer, "2026-08-01 12:00", model="deepseek-v4-flash")
     request(writer, "2026-11-04 02:00")
-    assert home.listed()["a"]["cost"] == {"amount": 10.04, "currency": "CNY", "unpriced_tokens": 3_000_000}
+    assert home.listed()["a"]["cost"] == estimate(10.04, "CNY", unpriced=3_000_000)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +100,12 @@ def test_history_survives_every_cleanup(home):
         writer.compact("So far", 10, SPENT)
         writer.backdate()
     home.session("child", parent="deleted")
-    before = [home.json("usage", "--by", grouping) for grouping in GROUPINGS]
+
+    def every_grouping():
+        values = [home.json("usage", "--by", grouping) for grouping in GROUPINGS]
+        return [each | {"rows": [row | {"title": None} for row in each["rows"]]} for each in values]  # a title can go
+
+    before = every_grouping()
     assert {each["total"]["tokens"]["total"] for each in before} == {31 * PER_REQUEST}
     for change in (
         ("vacuum", "vacuumed"),
@@ -114,8 +116,7 @@ def test_history_survives_every_cleanup(home):
         ("restore", "archived"),
     ):
         assert home.json(*change)["done"]
-        after = [home.json("usage", "--by", grouping) for grouping in GROUPINGS]
-        assert after == before, change
+        assert every_grouping() == before, change
 
 
 def test_a_deleted_session_that_comes_back_from_a_backup_counts_once(home):

@@ -12,7 +12,7 @@ from dsh_tui.display.columns import session_columns
 from dsh_tui.display.language import say, tr
 from dsh_tui.display.lines import Line, dotted, wrap
 from dsh_tui.display.listing import Listed
-from dsh_tui.messages import Message, Text, counted, msg
+from dsh_tui.messages import Message, Text, msg
 from dsh_tui.text import shorten
 from dsh_tui.ui import remembered
 from dsh_tui.ui.bindings import bind
@@ -25,7 +25,6 @@ from dsh_tui.ui.widgets.key_bar import Hints
 from dsh_tui.ui.widgets.panel import Panel, title_line
 from dsh_tui.ui.widgets.prompt import PromptRequest
 from dsh_tui.ui.widgets.table import Table
-lazy from dsh_tui.ui import changing, exporting, relocating
 
 _SIDE_BY_SIDE_FROM = 110
 _CHOOSING_SECONDS = 1.5  # rows keep their order for this long after the cursor moved
@@ -345,4 +344,3 @@ class ListView(View):
 
     def action_pause(self) -> None:
         self._paused_at = None if self._paused_at else self.state
-

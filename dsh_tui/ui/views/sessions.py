@@ -1,33 +1,14 @@
 """The lists of DSH's store and of the archive, and what the user can do to the sessions in them."""
 
-import time
 from typing import ClassVar
 
 from textual.binding import BindingType
-from textual.timer import Timer
 
-from dsh_tui import units
 from dsh_tui.api import Session
-from dsh_tui.display.columns import session_columns
-from dsh_tui.display.language import say, tr
-from dsh_tui.display.lines import Line, dotted, wrap
-from dsh_tui.display.listing import Listed
-from dsh_tui.messages import Message, Text, counted, msg
-from dsh_tui.text import shorten
-from dsh_tui.ui import remembered
+from dsh_tui.messages import counted, msg
 from dsh_tui.ui.bindings import bind
-from dsh_tui.ui.shell import Shell
-from dsh_tui.ui.state import Inputs, State
-from dsh_tui.ui.views.detail.panel import Detail
-from dsh_tui.ui.views.session_rows import Choices, SessionRows
-from dsh_tui.ui.views.view import View
-from dsh_tui.ui.widgets.key_bar import Hints
-from dsh_tui.ui.widgets.panel import Panel, title_line
-from dsh_tui.ui.widgets.prompt import PromptRequest
-from dsh_tui.ui.widgets.table import Table
-lazy from dsh_tui.ui import changing, exporting, relocating
-
 from dsh_tui.ui.views.session_list import ListView
+lazy from dsh_tui.ui import changing, exporting, relocating
 
 _ON_SESSIONS = ("copy", "pin", "delete", "move", "vacuum", "price", "export", "handoff")
 
