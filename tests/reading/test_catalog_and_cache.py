@@ -209,10 +209,10 @@ def test_workers_give_the_same_rows_newest_first(home, monkeypatch, can_start):
     home.catalog().cache.path.unlink()
     monkeypatch.setattr(workers, "POOL_FROM_BYTES", 0)
     monkeypatch.setattr(workers, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(workers, "_HEARTBEAT_SECONDS", 60)  # workers can be slow to start
     published = []
     assert home.catalog().refresh(publish=published.append) == alone
-    first = next(each for each in published if each.live)  # workers can be slow to start
-    assert (totals(first), first.scanning) == ({"s1": 1}, (1, 6))
+    assert (totals(published[0]), published[0].scanning) == ({"s1": 1}, (1, 6))
 
 
 @pytest.mark.parametrize("namesakes", [False, True])

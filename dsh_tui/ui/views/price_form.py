@@ -28,15 +28,15 @@ class _Field(NamedTuple):
 
 
 _FIELDS = (
-    _Field("pattern", msg("For"), msg("A model or `provider/model`; * and ? are wild")),
+    _Field("pattern", msg("For"), msg("A name, in which * is wild")),
     _Field("input", msg("Input"), msg("For a million uncached tokens")),
     _Field("output", msg("Output"), msg("For a million tokens of output")),
     _Field("cache_read", msg("Cache read"), msg("For a million; else as input")),
     _Field("cache_write", msg("Cache write"), msg("For a million; else as input")),
-    _Field("like", msg("Or like"), msg("Another model, whose price it takes")),
-    _Field("times", msg("Times"), msg("A markup or a discount, such as 1.1")),
-    _Field("free", msg("Or free"), msg("A subscription, or a local model")),
-    _Field("since", msg("Since"), msg("Its first day; else for all of the past")),
+    _Field("like", msg("Or like"), msg("A model whose price it takes")),
+    _Field("times", msg("Times"), msg("A markup, such as 1.1")),
+    _Field("free", msg("Or free"), msg("A subscription, or local")),
+    _Field("since", msg("Since"), msg("Its first day; else always")),
 )
 
 
@@ -47,8 +47,8 @@ class PriceForm(View):
     def __init__(self, shell: Shell) -> None:
         columns: list[Column[_Field]] = [
             Column("field", "", widest(each.label for each in _FIELDS), lambda each: [(tr(each.label), "bold")]),
-            Column("value", msg("Value"), 20, self._value_cell, grow=1),
-            Column("help", msg("Meaning"), 36, lambda each: [(tr(each.help), "muted")], grow=1),
+            Column("value", msg("Value"), 28, self._value_cell, grow=1),
+            Column("help", msg("Meaning"), 30, lambda each: [(tr(each.help), "muted")], grow=1),
         ]
         self._table = Table(columns, key=lambda each: each.name, inputs=lambda: self._request)
         super().__init__(shell, Panel(self._table, title=self._title, head=self._head))
@@ -72,9 +72,7 @@ class PriceForm(View):
         return title_line(msg("Price"), self.state.prices.currency)
 
     def _head(self, width: int) -> list[Line]:
-        advice = msg(
-            "Give its rates, or a model that it is like, or make it free. To save, {how}.", how=self.state.how_to("run")
-        )
+        advice = msg("Give its rates, or a model that it is like, or make it free.")
         return [*wrap(self._now, width), *wrap(advice, width, "muted"), []]
 
     def _value_cell(self, field: _Field) -> Line:

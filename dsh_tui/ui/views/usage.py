@@ -148,7 +148,7 @@ class UsageView(View):
         is_same_grouping = self._result is not None and self._result.by == by
         self._result = result
         self._chart.set_class(charted_by == WEEK_HOURS, "heat")
-        bar_width = max(10, self.app.size.width - (100 if by[0] in CALENDAR and len(by) == 1 else 130))
+        bar_width = max(10, self.app.size.width - (106 if by[0] in CALENDAR and len(by) == 1 else 140))
         self._groups.columns = spending.usage_columns(result, state.prices.currency, bar_width=bar_width)
         rows = sorted(result.rows, key=lambda row: row.keys[0], reverse=True) if by[0] in CALENDAR else result.rows
         self._groups.show(rows, follow=is_same_grouping)
