@@ -7,6 +7,7 @@ from dsh_tui.display.actions import ACTIONS
 from dsh_tui.display.language import tr
 from dsh_tui.display.lines import Line, fit, gauge, width_of
 from dsh_tui.messages import Text
+from dsh_tui.ui.state import Inputs
 from dsh_tui.ui.widgets.canvas import ActionClicked, Canvas, with_role
 
 type Hints = dict[str, Text]
@@ -29,12 +30,14 @@ class KeyBar(Canvas):
         super().__init__()
         self._hints = hints or {}
         self._activity: Activity | None = None
+        self._shown_from = Inputs()
         self._shown: dict[str, Line] = {}
 
     def show(self, hints: Hints, activity: Activity | None) -> None:
         self._hints = hints
         self._activity = activity
-        self.redraw()
+        if self._shown_from.changed(list(hints.items()), activity, self.state.keymap, self.display):
+            self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
         state = self.state

@@ -13,6 +13,7 @@ from dsh_tui.display.budget_lines import at_a_glance
 from dsh_tui.display.language import say, say_counted, tr
 from dsh_tui.display.lines import Line, dotted, fit, spread, width_of, wrap
 from dsh_tui.messages import clauses
+from dsh_tui.ui.state import Inputs
 from dsh_tui.ui.widgets.canvas import ActionClicked, Canvas, span_at, tab_line, with_role
 
 TABS = ("sessions", "usage", "cleanup", "archived", "log")
@@ -26,12 +27,18 @@ def tilde(path: Path) -> str:
 
 
 class TopBar(Canvas):
-    _view_id = TABS[0]
+    def __init__(self) -> None:
+        super().__init__()
+        self._view_id = TABS[0]
+        self._shown_from = Inputs()
 
     def show(self, view_id: str) -> None:
         self._view_id = view_id
-        self.styles.height = 2 + len(self._trouble(self.app.size.width))
-        self.redraw()
+        state = self.state
+        facts = state.snapshot.stats, bool(state.snapshot.scanning), state.glance, state.status
+        if self._shown_from.changed(view_id, facts, state.settings, self.app.size.width):
+            self.styles.height = 2 + len(self._trouble(self.app.size.width))
+            self.redraw()
 
     def _stats(self, width: int) -> tuple[Line, Line]:
         """The figures that fit the first line, and those left for the second."""
