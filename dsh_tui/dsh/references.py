@@ -32,7 +32,11 @@ def cited(row: Fields) -> list[int]:
     """`sourceEventSeqs`, with its ranges expanded."""
     text = bytes(row.get("sourceEventSeqs", b"[]"))
     items: list[Any] = codec.load(text)
-    if text.count(b"[") == 1:
+    return items if text.count(b"[") == 1 else expanded(items)
+
+
+def expanded(items: list[Any]) -> list[int]:
+    if list not in map(type, items):
         return items
     ranges = [range(item[0], item[1] + 1) if isinstance(item, list) else range(item, item + 1) for item in items]
     if sum(map(len, ranges)) > _LONGEST_RANGE:

@@ -1,7 +1,7 @@
 """Check every row of a log as strictly as DSH does, and work out which rows would make a log that it loads."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from dsh_tui.dsh import codec, frames, streams
 from dsh_tui.dsh.codec import Json
@@ -20,7 +20,8 @@ _NO_EVENT = (_BAD, -1, 0)
 class Survey:
     """Lines are numbered from 0, the header included. It takes a few bytes of memory for each."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, witness: Callable[[list[bytes]], None] | None = None) -> None:
+        """`witness` is shown the lines as well, which spares it reading them again."""
         self.path = path
         self.problems: list[Problem] = []
         self.header: Json | None = None
@@ -35,6 +36,8 @@ class Survey:
             for lines in source:
                 for line in lines:
                     self._take(line)
+                if witness:
+                    witness(lines)
             self.torn = source.torn
             self._losses = source.losses
             position = 0

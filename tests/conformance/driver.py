@@ -24,7 +24,7 @@ from rig.script import OVERFLOW, Call, Json, Reply, Script, asks, needs_approval
 
 __all__ = [
     "ERROR", "OVERFLOW", "RELEASES", "STALL", "Call", "Cli", "Live", "Reply", "Web",
-    "asks", "cli", "live", "needs_approval", "record", "resume", "until", "web", "write",
+    "asks", "cli", "live", "load_all", "needs_approval", "record", "resume", "until", "web", "write",
 ]  # fmt: skip
 
 RELEASES = ("0.1.1rc1", "0.1.2rc1", "0.1.5rc1", "0.2.1rc2")
@@ -94,6 +94,12 @@ def resume(release: str, home: Path, session_id: str) -> Json:
     """DSH's verdict on a copy of the session: `ok`, `error`, `messages_sha256`, `n_messages`, `stats` and `load`."""
     argv, env = _realdsh("resume", release, home, "--session", session_id)
     return json.loads(subprocess.run(argv, env=env, stdout=subprocess.PIPE, check=False, timeout=300).stdout)
+
+
+def load_all(release: str, home: Path) -> dict[str, Json]:
+    """DSH's verdict on every session, by id: `ok`, `error`, `tokens` and `texts`. It changes the home."""
+    argv, env = _realdsh("load", release, home)
+    return json.loads(subprocess.run(argv, env=env, stdout=subprocess.PIPE, check=True, timeout=300).stdout)
 
 
 @dataclass(frozen=True)

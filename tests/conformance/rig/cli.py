@@ -22,7 +22,8 @@ def _parse() -> argparse.Namespace:
     record = commands.add_parser("record", help="make DSH write sessions, and a ledger of what it was served")
     resume = commands.add_parser("resume", help="hash the history that DSH would send for a session")
     alive = commands.add_parser("live", help="keep sessions open for a while")
-    for command in (record, resume, alive):
+    load = commands.add_parser("load", help="resume every session of a throwaway home, and say which ones load")
+    for command in (record, resume, alive, load):
         command.add_argument("--release", required=True, help="such as 0.1.1rc1, 0.1.5rc1 or 0.2.1rc2")
         command.add_argument("--home", required=True, type=Path, help="directory that holds sessions/ and storages/")
         command.add_argument("--workspaces", type=Path, default=WORKSPACES, help="where the made-up projects go")
@@ -60,6 +61,9 @@ def main() -> None:
             verdict = oracle.resume(setup, args.session, scratch, args.dump)
             print(json.dumps(verdict))
             sys.exit(0 if verdict["ok"] else 1)
+        if args.command == "load":
+            print(json.dumps(oracle.load_all(setup, scratch)))
+            return
         setup.home.mkdir(parents=True, exist_ok=True)
         seed = args.seed if args.command == "record" else random.getrandbits(32)
         mock = Mock(Ledger(setup.home, args.release), seed)

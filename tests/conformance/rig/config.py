@@ -33,6 +33,7 @@ class Setup:
     cwd: Path
     window: int | None = None  # a small context window, to force compaction
     resume: str | None = None
+    batch: tuple[str, ...] = ()  # sessions to load, one after the other
     user: bool = False  # with someone to ask, and to fork sessions
     workspaces: Path = WORKSPACES
 
@@ -61,6 +62,8 @@ class Setup:
             extra.append(_shim("inspect_shim"))
             if not self.since(0, 2):
                 extra.append(_shim("resume_shim", id=self.resume))
+        if self.batch:
+            extra += [_shim("inspect_shim"), _shim("batch_shim", ids=self.batch)]
         if self.user:
             extra.append(_shim("user_shim", grant=GRANTED))
             if self.since(0, 1, 2):

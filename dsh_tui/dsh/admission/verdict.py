@@ -1,0 +1,66 @@
+"""What a release will do with a log whose frames and seqs are sound."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from dsh_tui.dsh import codec
+from dsh_tui.dsh.admission.messages import message_of
+from dsh_tui.dsh.admission.rules import Breach, Rule
+from dsh_tui.dsh.admission.surrogates import has_half, was_refused
+from dsh_tui.dsh.admission.walk import FORMATS, Judge, Walk
+
+
+class Hearing:
+    """It takes the lines as they are read, and keeps none of them."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self._walk: Walk | None = None
+        self._is_over = False
+        self._halves: set[int] = set()
+
+    def observe(self, lines: Iterable[bytes]) -> None:
+        if self._is_over:
+            return
+        try:
+            for line in lines:
+                if self._walk:
+                    self._take(self._walk, line)
+                elif (header := codec.load(line))["version"] in FORMATS and header["version"] <= self._judge.reader:
+                    self._walk = Walk(header, self._judge, keeps_rows=False)
+                else:
+                    self._is_over = True
+                    return
+        except ValueError, LookupError, TypeError, AttributeError:  # no event at all, which the survey reports
+            self._walk = None
+            self._is_over = True
+
+    def _take(self, walk: Walk, line: bytes) -> None:
+        try:
+            row = codec.ANY.decode(line)
+        except ValueError, RecursionError, msgspec.DecodeError:  # as it does for half a character
+            row = codec.load(line)
+            walk.take(row)
+            if walk.surface.seqs[-1:] == [row.get("seq")] and has_half(message_of(row)["content"]):
+                self._halves.add(row["seq"])
+        else:
+            walk.take(row)
+
+    def breaches(self) -> list[Breach] | None:
+        """One for each rule that is broken. None if the log is not one that the rules are about."""
+        if not self._walk:
+            return None
+        found = self._walk.finish().breaches
+        if self._judge.knows_more and self._walk.draft.format == 4:
+            found.pop(Rule.ORIGIN, None)
+        sent = self._halves.intersection(self._walk.surface.seqs)
+        if sent and was_refused(self._walk.last_reason):
+            found[Rule.SURROGATE] = Breach(Rule.SURROGATE, min(sent))
+        return list(found.values())
+
+
+def breaches_in(lines: Iterable[bytes], judge: Judge) -> list[Breach] | None:
+    hearing = Hearing(judge)
+    hearing.observe(lines)
+    return hearing.breaches()
