@@ -71,10 +71,11 @@ lazy from dsh_tui.changes.journal import Entry as JournalEntry
 lazy from dsh_tui.changes.journal import undone
 lazy from dsh_tui.changes.plan import NOT_UNDOABLE, Outcome, Skip, Subject
 lazy from dsh_tui.cleanup.rules import GROUPS
-lazy from dsh_tui.doctor.diagnose import Finding
+lazy from dsh_tui.doctor.findings import Checkup, Finding
 lazy from dsh_tui.doctor.fixes import Fix
 lazy from dsh_tui.dsh.codec import Json, dump
 lazy from dsh_tui.dsh.home import Skipped
+lazy from dsh_tui.dsh.releases import LATEST as LATEST_RELEASE
 lazy from dsh_tui.handoff.document import Handoff
 lazy from dsh_tui.handoff.output import HANDOFF_NAME, file_notes
 lazy from dsh_tui.projection.detail import Report, Step, ToolUse

@@ -9,7 +9,7 @@ from dsh_tui.catalog.session import Session
 from dsh_tui.dsh.home import Skipped
 lazy from dsh_tui.catalog import search, session_reader
 lazy from dsh_tui.changes import journal, plan
-lazy from dsh_tui.doctor import diagnose
+lazy from dsh_tui.doctor import findings
 lazy from dsh_tui.handoff import document
 lazy from dsh_tui.projection import detail, transcript
 
@@ -21,7 +21,8 @@ type _Words = search.Query
 type _Matches = list[search.Match]
 type _Handoff = document.Handoff
 type _Entries = list[journal.Entry]
-type _Findings = list[diagnose.Finding]
+type _Findings = list[findings.Finding]
+type _Checkup = findings.Checkup
 type _Previews = dict[str, plan.Outcome]
 
 
@@ -99,8 +100,9 @@ class ReadJournal(Query[_Entries], frozen=True):
     pass
 
 
-class Diagnose(Query[_Findings], frozen=True, kw_only=True):
+class Diagnose(Query[_Checkup], frozen=True, kw_only=True):
     names: list[str] = []  # ids as typed, or the paths of findings; with none, the whole home
+    release: str | None = None  # of DSH, to judge by; else the newest that the home is known to use
     only_flagged: bool = False  # what the scan has already noticed, which is quick
     after_repair_of: _Findings = []  # to read again only the sessions of these
 

@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from dsh_tui.changes.plan import Outcome
 from dsh_tui.messages import Text
-lazy from dsh_tui.doctor import diagnose
+lazy from dsh_tui.doctor import findings as doctor_findings
 
-type _Findings = list[diagnose.Finding]
+type _Findings = list[doctor_findings.Finding]
 
 RULES, RECORDS = "rules", "records"
 """The groups of `Prune` besides the ready-made ones."""

@@ -235,6 +235,7 @@ class LogWriter:
             )
             ends = ("startSeq", "endSeq") if self.format >= 3 else ("start", "end")
             source = {"kind": "compact-checkpoint"} if self.format >= 4 else {"kind": "plugin", "plugin": "compact"}
+            source["compactionId"] = str(about["compactionId"])
             operation = {"op": "replace", ends[0]: seqs[0], ends[1]: seqs[-1]}
             self.event(
                 "user/message", self._message("user", _text(summary), source), sourceEventSeqs=seqs, surfaceOp=operation

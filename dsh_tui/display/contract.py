@@ -7,7 +7,19 @@ import msgspec
 from dsh_tui import units
 from dsh_tui.api import Cost, Json, PriceBook, Session, Skipped, Tokens, dump, summed
 from dsh_tui.text import inert_json
-lazy from dsh_tui.api import Alert, Finding, Group, JournalEntry, Match, Outcome, Report, Skip, Snapshot, Subject
+lazy from dsh_tui.api import (
+    Alert,
+    Checkup,
+    Finding,
+    Group,
+    JournalEntry,
+    Match,
+    Outcome,
+    Report,
+    Skip,
+    Snapshot,
+    Subject,
+)
 
 
 def encode(value: object) -> bytes:
@@ -201,6 +213,16 @@ def finding(each: Finding) -> Json:
         "stops": each.stops,
         "remedy": str(each.remedy),
         "fixes": [fix._asdict() | {"text": str(fix.text)} for fix in each.fixes],
+        "seq": each.seq,
+    }
+
+
+def checkup(found: Checkup) -> Json:
+    return {
+        "findings": [finding(each) for each in found.findings],
+        "notices": [finding(each) for each in found.notices],
+        "release": {"name": found.release.name, "basis": found.release.basis},
+        "refused_later": found.refused_later,
     }
 
 

@@ -72,7 +72,10 @@ ACTIONS: Words = {
 FIXES: Words = {
     "convert": msg("Convert"),
     "cut": msg("Cut"),
+    "cut-turns": msg("Cut"),
+    "drop-events": msg("Drop events"),
     "keep-later": msg("Keep later"),
+    "mend": msg("Mend"),
     "move-out": msg("Move out"),
     "promote": msg("Promote"),
     "rebuild-header": msg("Rebuild header"),

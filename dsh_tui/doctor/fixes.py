@@ -19,6 +19,8 @@ class ExaminedLog(NamedTuple):
     id: str  # as its directory spells it
     cwd: str | None  # that of another session in its project
     originals: tuple[str, ...]  # our backups of its log, oldest first
+    release: str  # that judges it
+    children: tuple[tuple[str, str], ...] = ()  # the id and the log of each of its subagents
 
 
 class Fix(NamedTuple):

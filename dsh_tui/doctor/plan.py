@@ -9,7 +9,10 @@ from dsh_tui.changes.guards import Guards
 from dsh_tui.changes.plan import FileReplacement, Obstacle, Plan, PlanItem, Skip, Subject
 from dsh_tui.doctor.duplicates import DROP_COPY, PROMOTE, lossless_fix
 from dsh_tui.doctor.findings import Finding
-from dsh_tui.doctor.fixes import Fix, mendings
+from dsh_tui.doctor.fixes import ExaminedLog, Fix, mendings
+from dsh_tui.doctor.rule_faults import FIX_NAMES, MEND, judge_of, options
+from dsh_tui.dsh.admission.mending import Mended
+from dsh_tui.dsh.admission.verdict import breaches_in
 from dsh_tui.dsh.frames import read_lines
 from dsh_tui.dsh.logs import is_compressed
 from dsh_tui.dsh.strict_check import Survey
@@ -17,7 +20,14 @@ from dsh_tui.messages import msg
 
 
 def safe_choices(findings: list[Finding]) -> list[tuple[Finding, Fix]]:
-    return [(finding, finding.safe_fix) for finding in findings if finding.safe_fix]
+    """Mending a log deals with all its breaches at once, and writes it anew as well."""
+    mended = {finding.directory: finding for finding in findings if finding.safe_fix == MEND}
+    others = [
+        (finding, fix)
+        for finding in findings
+        if (fix := finding.safe_fix) and not (finding.directory in mended and fix.name in (MEND.name, "reframe"))
+    ]
+    return [*others, *((finding, MEND) for finding in mended.values())]
 
 
 def plan_repair(guards: Guards, choices: list[tuple[Finding, Fix]], scratch: Path | None) -> Plan:
@@ -76,6 +86,17 @@ def _among_twins(
     )
 
 
+def _mended(examined: ExaminedLog, fix: Fix) -> Mended:
+    """Made and proved again, from the log as it is now. It may lose only what the user was shown."""
+    survey = Survey(examined.files.log)
+    judge = judge_of(examined.release, examined)
+    if survey.header and survey.whole and (breaches := breaches_in(survey.lines([0, *survey.sound]), judge)):
+        for offered, mended in options(survey, breaches, judge):
+            if offered == fix:
+                return mended
+    raise Obstacle(msg("it has changed since it was examined"))
+
+
 def _replacement_for(finding: Finding, fix: Fix, target: str | None) -> FileReplacement:
     if finding.examined is None:
         return FileReplacement(aside=[finding.path])
@@ -92,13 +113,20 @@ def _replacement_for(finding: Finding, fix: Fix, target: str | None) -> FileRepl
         replacement.result = write_log(lines, target, files.log, is_compressed(finding.target)).digest
         replacement.moves = [(target or "", finding.target)]
         replacement.aside = [files.log]
+    elif fix.name in FIX_NAMES:
+        mended = _mended(finding.examined, fix)
+        replacement.result = write_log(mended.lines, target, files.log, is_compressed(files.log)).digest
+        replacement.new_log = target
+        replacement.renumbered = True  # even if no seq moved, DSH's cache record was made from other events
+        if target and list(chain.from_iterable(read_lines(target))) != mended.lines:
+            raise Obstacle(msg("the repaired log would still be faulty, so the original stays"))
     else:
-        options = {each.name: lines for each, lines in mendings(Survey(files.log), finding.examined)}
-        if fix.name not in options:
+        offered = {each.name: lines for each, lines in mendings(Survey(files.log), finding.examined)}
+        if fix.name not in offered:
             raise Obstacle(msg("it has changed since it was examined"))
-        replacement.result = write_log(options[fix.name], target, files.log, is_compressed(files.log)).digest
+        replacement.result = write_log(offered[fix.name], target, files.log, is_compressed(files.log)).digest
         replacement.new_log = target
         replacement.renumbered = fix.name != "reframe"
-    if target and replacement.result and ((mended := Survey(target)).problems or not mended.header):
+    if target and replacement.result and ((written := Survey(target)).problems or not written.header):
         raise Obstacle(msg("the repaired log would still be faulty, so the original stays"))
     return replacement

@@ -79,3 +79,10 @@ def newest_format_of(command: list[str]) -> int | None:
     if named := next(filter(None, map(_NAMED_PACKAGE.fullmatch, command)), None):
         return releases.newest_format(named[1]) if named.lastindex else None
     return releases.newest_format(releases.release_beside(Path(program_in(command) or command[0])))
+
+
+def release_of(command: list[str]) -> str | None:
+    """The release that the command runs, as far as that can be told without running it."""
+    if named := next(filter(None, map(_NAMED_PACKAGE.fullmatch, command)), None):
+        return named[1] if named.lastindex else releases.LATEST
+    return releases.release_beside(Path(program_in(command) or command[0]))

@@ -7,23 +7,36 @@ from pathlib import Path
 from dsh_tui.dsh import codec
 
 PACKAGE = "@deepseek-ai/dsh"
+LATEST = "0.2.1"  # whose rules we know
 
 _FIRST_WITH_LOCKS = (0, 1, 5)
 _FORMAT_SINCE = (((0, 2), 4), ((0, 1, 5), 3))
 
 
-def _version(release: str | None) -> tuple[int, ...]:
+def version(release: str | None) -> tuple[int, ...]:
     """An unknown release counts as the oldest."""
     return tuple(map(int, re.findall(r"\d+", release or "")[:3]))
 
 
 def takes_locks(release: str | None) -> bool:
-    return _version(release) >= _FIRST_WITH_LOCKS
+    return version(release) >= _FIRST_WITH_LOCKS
 
 
 def newest_format(release: str | None) -> int:
     """The newest log format that it surely reads."""
-    return next((number for since, number in _FORMAT_SINCE if _version(release) >= since), 0)
+    return next((number for since, number in _FORMAT_SINCE if version(release) >= since), 0)
+
+
+def writer_of(log_format: int) -> str:
+    """The first release that we know to write it, or failing that to read it."""
+    if log_format == 0:
+        return "0.1.1"
+    return "0.1.5" if log_format <= 3 else LATEST
+
+
+def checks_steps(release: str) -> bool:
+    """Whether it is one of the first, whose SDK profile refuses turns and steps that are out of order."""
+    return version(release) < (0, 1, 2)
 
 
 def package_in(directory: Path) -> tuple[str, str] | None:

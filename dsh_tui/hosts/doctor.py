@@ -1,19 +1,25 @@
 """Diagnose, and repair."""
 
+import contextlib
 import os
+
+from msgspec.structs import replace
 
 from dsh_tui.api.host import Observer
 from dsh_tui.api.queries import Diagnose
 from dsh_tui.api.requests import Repair
 from dsh_tui.catalog.snapshot import Snapshot
 from dsh_tui.changes import locks
-from dsh_tui.doctor.diagnose import Finding, diagnose
+from dsh_tui.cleanup.stale_records import plan_drop_records
+from dsh_tui.doctor import release
+from dsh_tui.doctor.diagnose import diagnose
+from dsh_tui.doctor.findings import Checkup, Finding
 from dsh_tui.doctor.fixes import Fix
 from dsh_tui.doctor.plan import plan_repair, safe_choices
-from dsh_tui.errors import NotFound, Refused
+from dsh_tui.errors import Failure, NotFound, Refused
 from dsh_tui.hosts.preparation import Preparation, Prepared
 from dsh_tui.hosts.workbench import Workbench, counting
-from dsh_tui.messages import msg
+from dsh_tui.messages import bare_remedy, msg
 
 
 def _directories_to_examine(snapshot: Snapshot, query: Diagnose) -> set[str] | None:
@@ -44,26 +50,47 @@ def _named(snapshot: Snapshot, findings: list[Finding], typed: str) -> list[Find
     return [each for each in findings if each.id in ids]
 
 
-def examine(bench: Workbench, query: Diagnose, observer: Observer) -> list[Finding]:
+def _records_without_logs(bench: Workbench, snapshot: Snapshot) -> list[Finding]:
+    how = bare_remedy("cleanup", "dsh-tui prune --group records")
+    advice = msg("If the logs were not removed on purpose, put them back. To drop the records: {how}", how=how)
+    cause = msg("DSH has a cache record of a session whose log is not there")
+    with contextlib.suppress(Failure):  # the records cannot be read, which is a finding of its own
+        plan = plan_drop_records(bench.executor.guards(snapshot))
+        ids = [each.id for item in plan.items for each in item.subjects] + [each.id for each in plan.skipped]
+        return [Finding("log-gone", str(snapshot.home.storages), cause, "nothing", advice, id=each) for each in ids]
+    return []
+
+
+def examine(bench: Workbench, query: Diagnose, observer: Observer) -> Checkup:
+    named = None if query.release is None else release.named(query.release)
     bench.require_home()
     snapshot = bench.catalog.refresh(counting(observer, msg("Reading logs")))
+    judge = named or release.in_use(snapshot, bench.settings.current.program)
     only = _directories_to_examine(snapshot, query)
-    findings = diagnose(snapshot, bench.catalog.data_dir, only, counting(observer, msg("Checking every row")))
+    checkup = diagnose(snapshot, bench.catalog.data_dir, judge, only, counting(observer, msg("Checking every row")))
     if not query.names:
-        return findings
+        if only is not None:
+            return checkup
+        return replace(checkup, notices=checkup.notices + _records_without_logs(bench, snapshot))
     if query.after_repair_of:  # which may have moved what was named
-        return [each for each in findings if each.directory]
-    return [each for typed in query.names for each in _named(snapshot, findings, typed)]
+        return replace(checkup, findings=[each for each in checkup.findings if each.directory])
+    findings = [each for typed in query.names for each in _named(snapshot, checkup.findings, typed)]
+    if only is not None:
+        return replace(checkup, findings=findings)
+    ids = {each.id for each in findings}
+    notices = [each for each in checkup.notices if each.id in ids]
+    later = [each for each in checkup.refused_later if each in ids]
+    return replace(checkup, findings=findings, notices=notices, refused_later=later)
 
 
 def _chosen_fix(findings: list[Finding], name: str) -> list[tuple[Finding, Fix]]:
     choices = [(finding, fix) for finding in findings for fix in finding.fixes if fix.name == name]
-    if len(choices) > 1:
+    if len({finding.path for finding, _ in choices}) > 1:
         paths = ", ".join(finding.path for finding, _ in choices)
         raise Refused(msg("--fix takes one finding; name it by its path: {paths}", paths=paths))
     if choices:
-        return choices
-    if offered := ", ".join(fix.name for finding in findings for fix in finding.fixes):
+        return choices[:1]
+    if offered := ", ".join(dict.fromkeys(fix.name for finding in findings for fix in finding.fixes)):
         raise Refused(msg("{fix} does not apply here; the choices are {offered}", fix=name, offered=offered))
     raise Refused(msg("{fix} does not apply here; there is nothing to repair", fix=name))
 

@@ -105,8 +105,8 @@ def test_the_usage_period_moves_on_at_midnight(home, app_on):
 
 def test_leaving_help_does_not_run_the_doctor_again(home, app_on, monkeypatch):
     home.session("s")
-    examined, examine = [], diagnose._examine
-    monkeypatch.setattr(diagnose, "_examine", lambda log: examined.append(log) or examine(log))
+    examined, examine = [], diagnose.examine
+    monkeypatch.setattr(diagnose, "examine", lambda log: examined.append(log) or examine(log))
 
     async def journey(user):
         await user.press("d")

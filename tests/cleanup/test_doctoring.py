@@ -34,7 +34,9 @@ def fixes_of(finding):
 def test_a_healthy_home_has_no_finding(home, patient):
     home.session("child", parent="s")
     home.json("archive", "child")
-    assert home.run("doctor")[:2] == (0, "No fault found.\n")
+    status, out, _ = home.run("doctor")
+    assert (status, out.splitlines()[-1]) == (0, "No fault found.")
+    assert home.json("doctor")["findings"] == []
 
 
 @pytest.mark.parametrize(

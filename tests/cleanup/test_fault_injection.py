@@ -23,6 +23,7 @@ from dsh_tui.cleanup.undo import entry_to_undo, plan_undo
 from dsh_tui.cleanup.vacuum import plan_vacuum
 from dsh_tui.doctor.diagnose import diagnose
 from dsh_tui.doctor.plan import plan_repair, safe_choices
+from dsh_tui.doctor.release import Release
 from dsh_tui.dsh import processes, storages
 from dsh_tui.errors import Failure
 from dsh_tui.workers import no_progress
@@ -56,7 +57,7 @@ def vacuum(executor):
 
 
 def repair(executor):
-    choices = safe_choices(diagnose(executor.catalog.snapshot, executor.data_dir))
+    choices = safe_choices(diagnose(executor.catalog.snapshot, executor.data_dir, Release()).findings)
     with locks.scratch(executor.data_dir) as scratch:
         executor.run(plan_repair(executor.guards(), choices, scratch), "command")
 

@@ -11,7 +11,9 @@ from dsh_tui import system
 from dsh_tui.changes.journal import Entry
 from dsh_tui.changes.plan import Outcome, Skip, SkipCode, Subject
 from dsh_tui.cleanup import by_hand
-from dsh_tui.doctor.diagnose import Finding, diagnose
+from dsh_tui.doctor.diagnose import diagnose
+from dsh_tui.doctor.findings import Finding
+from dsh_tui.doctor.release import Release
 from dsh_tui.messages import Message, msg
 from tests.cleanup.furnishing import executor_of
 
@@ -97,7 +99,7 @@ def test_a_finding_can_cross_a_pipe(home):
     writer = home.session("emptied")
     writer.path.write_bytes(b"")
     executor = executor_of(home)
-    (finding,) = diagnose(executor.catalog.snapshot, executor.data_dir)
+    (finding,) = diagnose(executor.catalog.snapshot, executor.data_dir, Release()).findings
     assert finding.directory == str(writer.directory)
     assert isinstance(finding.remedy, Message)
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(finding), type=Finding) == finding

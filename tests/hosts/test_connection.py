@@ -232,7 +232,7 @@ def test_every_answer_equals_the_local_one(home, open_local, open_remote, tmp_pa
         api.Prune(),
         api.Vacuum(api.Selection()),
         api.Purge(),
-        api.Repair(ask(local, api.Diagnose())),
+        api.Repair(ask(local, api.Diagnose()).findings),
         api.Undo(),
         api.SetSetting("cleanup.main_idle", "1d"),
         api.WriteHandoff(old),

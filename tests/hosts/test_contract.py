@@ -208,10 +208,10 @@ def test_what_the_doctor_finds_can_be_handed_back_for_repair(home, host):
     writer = home.session("s", turns=3)
     writer.path.write_bytes(writer.path.read_bytes() + bytes(4096))
     writer.backdate()
-    findings = ask(host, api.Diagnose())
+    findings = ask(host, api.Diagnose()).findings
     assert ids(findings) == ["s"]
     assert ids(carry_out(host, api.Repair(findings)).done) == ["s"]
-    assert ask(host, api.Diagnose(after_repair_of=findings)) == []
+    assert ask(host, api.Diagnose(after_repair_of=findings)).findings == []
 
 
 def test_a_setting_comes_with_its_consequences(home, host):

@@ -7,9 +7,24 @@ from dsh_tui.dsh.admission import format_0_messages as old
 from dsh_tui.dsh.admission.draft import OURS, Draft
 from dsh_tui.dsh.admission.format_0_events import USAGE
 from dsh_tui.dsh.admission.messages import plugin_source
+from dsh_tui.dsh.admission.replayed import can_replay
 from dsh_tui.dsh.admission.rules import Rule, Unfit
 from dsh_tui.dsh.admission.shapes import (
-    ANYTHING, COUNT, NAME, OBJECT, TEXT, WHOLE, Field, Maybe, OrElse, Shape, having, is_count, is_name, one_of, only,
+    ANYTHING,
+    COUNT,
+    NAME,
+    OBJECT,
+    TEXT,
+    WHOLE,
+    Field,
+    Maybe,
+    OrElse,
+    Shape,
+    having,
+    is_count,
+    is_name,
+    one_of,
+    only,
     where,
 )  # fmt: skip
 from dsh_tui.dsh.admission.single_rows import conform
@@ -164,7 +179,11 @@ def check_stream(draft: Draft, row: Json) -> None:
     data = row["data"]
     if type(data.get("stream")) is not list:
         draft.correct(data, {"stream": []}, Rule.BAD_FIELD, f"{row['type']}.stream")
-    if not (draft.is_converted and data["stream"]):
+    if not draft.is_converted:
+        if not can_replay(data["stream"]):
+            draft.correct(data, {"stream": []}, Rule.STREAM)
+        return
+    if not data["stream"]:
         return
     try:
         pieces = []

@@ -18,7 +18,7 @@ _NO_RESULT = "The log has no result for this call, so it is not known whether it
 _NOT_STARTED_SHA256 = "613f8e88c4324029a758e388a77c9082e93d36d39ad23d5f76c5529fe7b0b42f"  # of DSH's own sentence
 
 
-class _Call(Struct):
+class _Call(Struct, eq=False):
     block: Json
     logged_id: object  # the one that its other rows have, if we have renamed it
     place: Json
@@ -68,13 +68,17 @@ class Calls:
         same_id = [call for call in waiting if call.logged_id == (data.get("callId") or "")]
         nameless = [call for call in waiting if not (call.logged_id and data.get("callId"))]
         call = next(iter([*filter(is_alike, same_id), *same_id, *filter(is_alike, nameless)]), None)
-        if call is None:
+        is_compared = self._draft.reader > 0  # the first releases only ask that a result has a call
+        if call is None and (is_compared or not is_name(data.get("callId"))):
             raise Unfit(Rule.CALL)
+        if call is None:
+            place = {key: data.get(key) for key in ("turn", "step")}
+            self._open.append(call := _Call({"id": data["callId"]}, data["callId"], place))
         call.seq = row["seq"]
         if call.logged_id == data.get("callId"):
             data["callId"] = call.block["id"]
         self._draft.correct(data, {"callId": call.block["id"]}, Rule.CALL)
-        for key in ("name", "arguments"):
+        for key in ("name", "arguments") if is_compared else ():
             if key in call.block:
                 self._draft.correct(data, {key: call.block[key]}, Rule.CALL)
             elif key in data:
@@ -98,6 +102,7 @@ class Calls:
         call = self._answered_by(row, self._given_up)
         if not (call and call.stand_in):
             return False
+        self._draft.breach(Rule.STEPS)
         self._given_up.remove(call)
         self._name(row, call)
         row["data"] |= call.place

@@ -9,8 +9,30 @@ from typing import Any
 from dsh_tui.dsh.admission.format_0_messages import BLOCKS, MESSAGE, UNKNOWN
 from dsh_tui.dsh.admission.rules import Rule
 from dsh_tui.dsh.admission.shapes import (
-    AMOUNT, ANYTHING, COUNT, FLAG, NAME, NUMBER, OBJECT, POSITIVE, TEXT, TRUE, WHOLE, Field, Flaws, Maybe, OrElse, Shape,
-    all_of, by, is_count, is_name, list_of, one_of, only, where,
+    AMOUNT,
+    ANYTHING,
+    COUNT,
+    FLAG,
+    NAME,
+    NUMBER,
+    OBJECT,
+    POSITIVE,
+    TEXT,
+    TRUE,
+    WHOLE,
+    Field,
+    Flaws,
+    Maybe,
+    OrElse,
+    Shape,
+    all_of,
+    by,
+    is_count,
+    is_name,
+    list_of,
+    one_of,
+    only,
+    where,
 )  # fmt: skip
 
 type _Fields = dict[str, Field]

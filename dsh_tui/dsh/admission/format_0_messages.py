@@ -4,8 +4,23 @@ from typing import Any
 
 from dsh_tui.dsh.admission.rules import Rule
 from dsh_tui.dsh.admission.shapes import (
-    ANYTHING, COUNT, FLAG, NAME, POSITIVE, TEXT, TRUE, Field, Flaws, Maybe, OrElse,
-    all_of, by, list_of, one_of, only, where,
+    ANYTHING,
+    COUNT,
+    FLAG,
+    NAME,
+    POSITIVE,
+    TEXT,
+    TRUE,
+    Field,
+    Flaws,
+    Maybe,
+    OrElse,
+    all_of,
+    by,
+    list_of,
+    one_of,
+    only,
+    where,
 )  # fmt: skip
 
 UNKNOWN = OrElse(NAME, "unknown")

@@ -17,10 +17,9 @@ _MOST_PASSES = 6  # one is the rule; a moved row can call for another
 class Mended(NamedTuple):
     lines: list[bytes]
     loss: Loss
-    renumbered: bool
 
 
-def _pass(lines: list[bytes], judge: Judge, broken: set[Rule]) -> tuple[list[bytes], bool]:
+def _pass(lines: list[bytes], judge: Judge, broken: set[Rule]) -> list[bytes]:
     rows = map(codec.load, lines)
     header = next(rows)
     # Only by following the calls can an id be given to all of a call's rows.
@@ -28,8 +27,8 @@ def _pass(lines: list[bytes], judge: Judge, broken: set[Rule]) -> tuple[list[byt
     for row in rows:
         walk.take(whole_characters(row) if Rule.SURROGATE in broken else row)
     draft = walk.finish()
-    renumbered = renumber(header, draft.rows)
-    return [codec.dump(row) + b"\n" for row in (header, *draft.rows)], renumbered
+    renumber(header, draft.rows)
+    return [codec.dump(row) + b"\n" for row in (header, *draft.rows)]
 
 
 def _substance(lines: list[bytes]) -> Substance:
@@ -39,16 +38,14 @@ def _substance(lines: list[bytes]) -> Substance:
 def mend(original: list[bytes], judge: Judge) -> Mended | None:
     """None if the result would still be refused. Both the verdict and the loss are read from the new bytes."""
     lines = original
-    renumbered = False
     for _ in range(_MOST_PASSES):
         breaches = breaches_in(lines, judge)
         if breaches is None or any(each.rule is Rule.ORIGIN for each in breaches):
             return None
         try:
             if not breaches:
-                return Mended(lines, _substance(original).lost_in(_substance(lines)), renumbered)
-            lines, moved = _pass(lines, judge, {each.rule for each in breaches})
+                return Mended(lines, _substance(original).lost_in(_substance(lines)))
+            lines = _pass(lines, judge, {each.rule for each in breaches})
         except NotUnderstood, LookupError, TypeError, ValueError, RecursionError:  # a reference beyond reading
             return None
-        renumbered |= moved
     return None

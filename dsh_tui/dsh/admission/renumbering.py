@@ -34,11 +34,10 @@ def _follow_list(holder: Json, key: str, moved: dict[int, int]) -> None:
         holder[key] = [moved[seq] for seq in expanded(holder[key]) if seq in moved]
 
 
-def renumber(header: Json, rows: list[Json]) -> bool:
-    """Whether any seq changed."""
+def renumber(header: Json, rows: list[Json]) -> None:
     old = [seq for row in rows for seq in _seqs_of(row)]
     if old == list(range(len(old))):
-        return False
+        return
     moved = {seq: place for place, seq in enumerate(old)}
     survivors = sorted(seq for seq in old if seq >= 0)
 
@@ -65,7 +64,7 @@ def renumber(header: Json, rows: list[Json]) -> bool:
         elif kind == "image/offload":
             for target in data.get("targets", ()):
                 _follow(target, ("seq",), moved)
-        elif kind == "session-log-deepseek/delivery-accepted" and is_whole(data.get("throughSeq")):
-            if data.get("sessionFormatVersion", 0) == header["version"]:
+        elif kind == "session-log-deepseek/delivery-accepted":
+            is_about_this_log = data.get("sessionFormatVersion", 0) == header["version"]
+            if is_about_this_log and is_whole(data.get("throughSeq")):
                 data["throughSeq"] = max(0, count_up_to(data["throughSeq"]) - 1)
-    return True

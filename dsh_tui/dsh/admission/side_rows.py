@@ -31,8 +31,6 @@ class SideRows:
     def cut(self) -> None:
         """All so far came from the session that this one is a fork of."""
         self._own_rows = []
-        if self._draft.reader == 0:
-            self._queues = {target: [] for target in self._queues}
 
     def title(self, row: Json) -> None:
         data = row["data"]
@@ -94,7 +92,9 @@ class SideRows:
             self._draft.forbid(data, "headerSeq", Rule.TOOL_CHANGE)
         for block in added:
             self._draft.forbid(block, "tool", Rule.TOOL_CHANGE)
-            match [each for each in self.requests.get(data.get("headerSeq"), ()) if each.get("name") == block["toolName"]]:
+            match [
+                each for each in self.requests.get(data.get("headerSeq"), ()) if each.get("name") == block["toolName"]
+            ]:
                 case [{"description": str(), "parameters": dict()}]:
                     pass
                 case _:

@@ -5,8 +5,24 @@ from dsh_tui.dsh.admission.draft import Draft
 from dsh_tui.dsh.admission.format_0_events import EVENTS
 from dsh_tui.dsh.admission.rules import Rule, Unfit
 from dsh_tui.dsh.admission.shapes import (
-    ANYTHING, COUNT, FLAG, NAME, OBJECT, TEXT, TRUE, Field, Flaws, Maybe, OrElse, Shape,
-    having, is_count, is_whole, list_of, one_of, only,
+    ANYTHING,
+    COUNT,
+    FLAG,
+    NAME,
+    OBJECT,
+    TEXT,
+    TRUE,
+    Field,
+    Flaws,
+    Maybe,
+    OrElse,
+    Shape,
+    having,
+    is_count,
+    is_whole,
+    list_of,
+    one_of,
+    only,
 )  # fmt: skip
 from dsh_tui.dsh.codec import Json
 

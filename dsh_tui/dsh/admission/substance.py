@@ -81,10 +81,12 @@ class Substance:
     def _take(self, row: Json) -> None:
         kind = row["type"]
         data = row.get("data")
-        chunks = [_at(item, "chunk") for item in _items(_at(data, "stream"))]
         if kind in ("assistant/chunk", "assistant/message", "assistant/attempt"):
+            chunks = [_at(item, "chunk") for item in _items(_at(data, "stream"))]
             for chunk in [*chunks, _at(data, "chunk")]:
-                self._unsettled = _at(chunk, "usage") or self._unsettled
+                if counts := _at(chunk, "usage"):
+                    self._settle()
+                    self._unsettled = counts
         if kind == "user/message":
             source = (_at(data, "source", "kind"), _at(data, "source", "plugin"))
             self._show(row, self.prompts, b"" if source == ("plugin", OURS) else _digest(_at(data, "content")))
@@ -102,14 +104,13 @@ class Substance:
             self._settle(_at(data, "usage"))
         elif kind == "llm/retry-started":  # only then does DSH count a failed attempt apart from the next
             self._settle()
-        elif kind == "step/start":
-            self._settle()
 
     def _take_result(self, row: Json, message: Any) -> None:
         call_id = str(_at(message, "source", "callId"))
         is_shortened_copy = type(row.get("surfaceOp")) is dict and call_id in self._called
         self._called.add(call_id)
-        if not (is_shortened_copy or str(_at(message, "id")).startswith(STAND_IN)):
+        is_no_result = _at(message, "content") is None
+        if not (is_shortened_copy or is_no_result or str(_at(message, "id")).startswith(STAND_IN)):
             name = _at(message, "id") if type(_at(message, "id")) is str else row["seq"]
             self._results[name, _digest(_at(message, "content"))] = None
         self._show(row, [], b"")

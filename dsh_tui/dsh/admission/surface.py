@@ -58,9 +58,10 @@ class Surface:
         draft = self._draft
         kind = row["type"]
         if "sourceEventSeqs" in row:
+            is_left_to_stream = draft.is_converted or row["sourceEventSeqs"] == []
             if kind == "assistant/message" and draft.format:
                 draft.forbid(row, "sourceEventSeqs", Rule.EXTRA_FIELD, f"{kind}.sourceEventSeqs")
-            elif kind != "assistant/message" and not _sources_are_sound(row):
+            elif not (kind == "assistant/message" and is_left_to_stream) and not _sources_are_sound(row):
                 draft.forbid(row, "sourceEventSeqs", Rule.BAD_FIELD, f"{kind}.sourceEventSeqs")
         operation = row.get("surfaceOp")
         if operation == "append":

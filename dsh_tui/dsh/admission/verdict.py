@@ -6,7 +6,7 @@ import msgspec
 
 from dsh_tui.dsh import codec
 from dsh_tui.dsh.admission.messages import message_of
-from dsh_tui.dsh.admission.rules import Breach, Rule
+from dsh_tui.dsh.admission.rules import BEYOND_STEPS, Breach, Rule
 from dsh_tui.dsh.admission.surrogates import has_half, was_refused
 from dsh_tui.dsh.admission.walk import FORMATS, Judge, Walk
 
@@ -15,7 +15,7 @@ class Hearing:
     """It takes the lines as they are read, and keeps none of them."""
 
     def __init__(self, judge: Judge) -> None:
-        self._judge = judge
+        self.judge = judge
         self._walk: Walk | None = None
         self._is_over = False
         self._halves: set[int] = set()
@@ -27,8 +27,8 @@ class Hearing:
             for line in lines:
                 if self._walk:
                     self._take(self._walk, line)
-                elif (header := codec.load(line))["version"] in FORMATS and header["version"] <= self._judge.reader:
-                    self._walk = Walk(header, self._judge, keeps_rows=False)
+                elif (header := codec.load(line))["version"] in FORMATS and header["version"] <= self.judge.reader:
+                    self._walk = Walk(header, self.judge, keeps_rows=False)
                 else:
                     self._is_over = True
                     return
@@ -52,12 +52,13 @@ class Hearing:
         if not self._walk:
             return None
         found = self._walk.finish().breaches
-        if self._judge.knows_more and self._walk.draft.format == 4:
+        if self.judge.knows_more and self._walk.draft.format == 4:
             found.pop(Rule.ORIGIN, None)
         sent = self._halves.intersection(self._walk.surface.seqs)
         if sent and was_refused(self._walk.last_reason):
             found[Rule.SURROGATE] = Breach(Rule.SURROGATE, min(sent))
-        return list(found.values())
+        passed = BEYOND_STEPS if self.judge.reader == 0 else frozenset()
+        return [breach for rule, breach in found.items() if rule not in passed]
 
 
 def breaches_in(lines: Iterable[bytes], judge: Judge) -> list[Breach] | None:

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from dsh_tui.dsh import streams
-from dsh_tui.dsh.admission import answers, messages, single_rows
+from dsh_tui.dsh.admission import answers, messages, replayed, single_rows
 from dsh_tui.dsh.admission.calls import Calls
 from dsh_tui.dsh.admission.compactions import Compactions, is_checkpoint
 from dsh_tui.dsh.admission.draft import Draft
 from dsh_tui.dsh.admission.early_forms import modernise
 from dsh_tui.dsh.admission.retries import Retries
 from dsh_tui.dsh.admission.rules import Rule, Unfit
+from dsh_tui.dsh.admission.shapes import is_name
 from dsh_tui.dsh.admission.side_rows import ChildFacts, SideRows
 from dsh_tui.dsh.admission.surface import Surface
 from dsh_tui.dsh.admission.turns import Turns
@@ -28,6 +29,7 @@ class Judge(NamedTuple):
 
     reader: int  # its newest format
     knows_more: bool = False  # it is later than the rules, so an event that we do not know may be its own
+    checks_steps: bool = False  # though it has no other rule of order
     child_facts: ChildFacts = lambda _: {}
 
 
@@ -36,7 +38,7 @@ class Walk:
         """`in_order` applies the rules of order even for a release that has none."""
         self.draft = draft = Draft(header, judge.reader, keeps_rows=keeps_rows)
         self._judge = judge
-        self._is_ordered = in_order or judge.reader == 4 or draft.is_converted
+        self._is_ordered = in_order or judge.checks_steps or judge.reader == 4 or draft.is_converted
         self._is_old = draft.format == 0 and draft.is_converted
         self._types = single_rows.TYPES[draft.format]
         self.surface = Surface(draft)
@@ -49,6 +51,7 @@ class Walk:
         self._route: Json = {}
         self._system_prompt = ""
         self._previous: Json = {}
+        self._latest: dict[str, Json] = {}  # by type
         self._next_seq = 0
         self._is_inherited = bool(header.get("seedLength"))
         self._has_fork_marker = False
@@ -128,6 +131,12 @@ class Walk:
         single_rows.check_envelope(draft, row)
         draft.time = row["time"]
         kind = row["type"]
+        if kind in streams.RUNS:
+            raise Unfit(Rule.BAD_FIELD, kind)
+        if kind in replayed.LAST:
+            self._latest[kind] = row
+        elif kind in replayed.EVERY and kind in self._types:
+            single_rows.conform(draft, replayed.EVERY[kind], row["data"], kind)
         if kind not in self._types:
             self._unknown(row)
         elif kind in single_rows.ROLES:
@@ -159,12 +168,15 @@ class Walk:
         if self._is_old:
             single_rows.check_for_conversion(draft, row)
         if kind == "agent/inbox/spliced":
-            self._side.splice(row)
+            if not (self._is_inherited and draft.reader == 0):  # whose fork starts with an empty queue
+                self._side.splice(row)
         elif kind == "assistant/attempt":
             answers.check_stream(draft, row)
         elif kind == "turn/end":
-            if data.get("reason") is None:
-                draft.correct(data, {"reason": {"kind": "interrupted"}}, Rule.NO_REASON)
+            if draft.format == 0 and not is_name(data["reason"].get("kind")):
+                draft.correct(data, {"reason": {"kind": "interrupted"}}, Rule.BAD_FIELD, "turn/end.reason")
+            if draft.format == 0 and not data.get("turn"):
+                draft.correct(data, {"turn": max(1, self._turns.turn)}, Rule.TURNS)
             self.last_reason = data["reason"]
         elif kind == "session/end-seed":
             self._compactions.void()
@@ -177,6 +189,7 @@ class Walk:
         draft = self.draft
         self.surface.check_markers(row)
         messages.check_message(draft, row, self._route)
+        replayed.check_content(draft, messages.message_of(row)["content"], f"{row['type']}.content")
         if self._is_old:
             if row["type"] == "assistant/message" and row["surfaceOp"] != "append":
                 answers.convert_rewind(draft, row)
@@ -219,7 +232,7 @@ class Walk:
 
     def _answer(self, row: Json) -> None:
         data = row["data"]
-        if self.draft.format == 0:
+        if self._is_old:
             self._attempts.take_answer(row)
         if self._calls.take_answer(data):
             pieces = answers.pieces_in(data["stream"]) if self.draft.format else self._attempts.pieces
@@ -227,8 +240,13 @@ class Walk:
         self._attempts.end()
 
     def _chunk(self, row: Json) -> None:
-        self._turns.need_step(row["data"])
-        self._attempts.take_chunk(row)
+        data = row["data"]
+        turns = self._turns
+        is_just_early = turns.in_turn and not turns.in_step and data.get("step") == turns.step + 1
+        if not (is_just_early and self._is_old and data.get("turn") == turns.turn):  # it joins its answer anyway
+            turns.need_step(data)
+        if self._is_old:
+            self._attempts.take_chunk(row)
 
     def _turn_start(self, row: Json) -> None:
         match self._previous:
@@ -291,6 +309,14 @@ class Walk:
         self._compactions.settle()
         self._turns.finish()
         self._side.finish()
+        for kind, row in self._latest.items():
+            draft.seq = row["seq"]
+            try:
+                single_rows.conform(draft, replayed.LAST[kind], row["data"], kind)
+            except Unfit as unfit:
+                if row["type"] == kind:  # or another rule has muted it
+                    draft.breach(unfit.rule, unfit.detail)
+                    draft.mute(row)
         draft.seq = None
         if draft.format:
             draft.correct(header, {"isSeeded": self._has_fork_marker}, Rule.FORK)
