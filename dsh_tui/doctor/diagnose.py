@@ -62,7 +62,7 @@ def diagnose(
                 progress(done, len(logs))
     findings.sort(key=lambda finding: (_WORST_FIRST.index(finding.stops), finding.path))
     notices = list(missing_directories(snapshot, logs))
-    return Checkup(release=release, findings=findings, notices=notices, refused_later=refused_later)
+    return Checkup(release=release, findings=findings, notices=notices, refused_later=sorted(refused_later))
 
 
 def _about(examined: ExaminedLog, found: Examination, snapshot: Snapshot, compressed: bool) -> list[Finding]:

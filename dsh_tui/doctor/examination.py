@@ -5,7 +5,7 @@ from typing import NamedTuple
 from dsh_tui.doctor.fixes import ExaminedLog, Fix, fixes_for
 from dsh_tui.doctor.rule_faults import judge_of, options, refusals
 from dsh_tui.dsh import releases
-from dsh_tui.dsh.admission.rules import Breach
+from dsh_tui.dsh.admission.rules import ONLY_IN_CONVERSION, Breach
 from dsh_tui.dsh.admission.verdict import Hearing, breaches_in
 from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.problems import Problem
@@ -29,12 +29,17 @@ class Examination(NamedTuple):
 def _judged(found: Examination, survey: Survey, examined: ExaminedLog, by_latest: Hearing) -> Examination:
     """What the latest release opens, every release opens that can read its format, so most logs are read once."""
     judge = judge_of(examined.release, examined)
-    lines = [0, *survey.sound]
     latest = None if survey.problems else by_latest.breaches()
-    if survey.problems or (judge.reader < by_latest.judge.reader and latest):
-        breaches = breaches_in(survey.lines(lines), judge)
+    is_earlier = judge.reader < by_latest.judge.reader
+    breaches: list[Breach] | None
+    if (found.header or {}).get("version") not in range(judge.reader + 1):
+        breaches = None
+    elif latest and judge.reader == 0 and all(each.rule in ONLY_IN_CONVERSION for each in latest):
+        breaches = []
+    elif survey.problems or (is_earlier and latest):
+        breaches = breaches_in(survey.lines([0, *survey.sound]), judge)
     else:
-        breaches = latest if examined.files.generation <= judge.reader else None
+        breaches = latest
     return found._replace(
         breaches=breaches,
         mendings=[fix for fix, _ in options(survey, breaches, judge)] if breaches else [],

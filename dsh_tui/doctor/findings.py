@@ -87,5 +87,5 @@ class Checkup(Struct, frozen=True, kw_only=True):
             release=later.release,
             findings=later.findings,
             notices=[each for each in self.notices if each.id not in treated] + later.notices,
-            refused_later=[each for each in self.refused_later if each not in treated] + later.refused_later,
+            refused_later=sorted({*self.refused_later}.difference(treated).union(later.refused_later)),
         )

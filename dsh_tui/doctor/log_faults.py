@@ -60,7 +60,7 @@ def in_the_log(examined: ExaminedLog, found: Examination, session: Session | Non
     if found.breaches:
         yield from _about_breaches(log, found, is_archived=bool(session and session.archived))
     elif found.header and found.breaches is None and not found.problems:
-        yield from _about_the_format(examined)
+        yield from _about_the_format(examined, found.header.get("version"))
     if session:
         yield from _from_the_scan(session, found)
 
@@ -80,11 +80,13 @@ def _about_breaches(log: str, found: Examination, *, is_archived: bool) -> Itera
         yield Finding(breach.rule.value, log, breach.cause, "session", advice, fixes, seq=breach.seq)
 
 
-def _about_the_format(examined: ExaminedLog) -> Iterator[Finding]:
+def _about_the_format(examined: ExaminedLog, number: object) -> Iterator[Finding]:
     """Why no rule was applied. The scan reports a format that is newer than all we know."""
     log = examined.files.log
-    number = examined.files.generation
-    if releases.newest_format(examined.release) < number <= max(FORMATS):
+    if type(number) is not int:
+        cause = msg("its header names no format")
+        yield Finding(Rule.HEADER.value, log, cause, "session", fixes=[SET_ASIDE])
+    elif releases.newest_format(examined.release) < number <= max(FORMATS):
         cause = msg("DSH {release} cannot read format {number}", release=examined.release, number=number)
         yield Finding("newer-format", log, cause, "session", _USE_NEWER)
     elif number < max(FORMATS) and number not in FORMATS:

@@ -11,12 +11,12 @@ from dsh_tui.doctor.duplicates import DROP_COPY, PROMOTE, lossless_fix
 from dsh_tui.doctor.findings import Finding
 from dsh_tui.doctor.fixes import ExaminedLog, Fix, mendings
 from dsh_tui.doctor.rule_faults import FIX_NAMES, MEND, judge_of, options
-from dsh_tui.dsh.admission.mending import Mended
 from dsh_tui.dsh.admission.verdict import breaches_in
 from dsh_tui.dsh.frames import read_lines
 from dsh_tui.dsh.logs import is_compressed
 from dsh_tui.dsh.strict_check import Survey
 from dsh_tui.messages import msg
+lazy from dsh_tui.dsh.admission.mending import Mended
 
 
 def safe_choices(findings: list[Finding]) -> list[tuple[Finding, Fix]]:

@@ -6,13 +6,13 @@ from functools import partial
 
 from dsh_tui.doctor.fixes import ExaminedLog, Fix
 from dsh_tui.dsh import codec, frames, releases
-from dsh_tui.dsh.admission.mending import Mended, mend
 from dsh_tui.dsh.admission.rules import LOADS_ANYWAY, Breach, Rule
-from dsh_tui.dsh.admission.substance import Loss
 from dsh_tui.dsh.admission.walk import Judge
 from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.strict_check import Survey
 from dsh_tui.messages import Message, Text, counted, msg
+lazy from dsh_tui.dsh.admission.mending import Mended, mend
+lazy from dsh_tui.dsh.admission.substance import Loss
 
 MEND = Fix("mend", msg("Put its events right, which keeps every prompt, answer, result and token count"), safe=True)
 _DROP_EVENTS = "drop-events"

@@ -74,7 +74,7 @@ class Survey:
         packed = name in streams.RUNS
         seq = int(codec.load(row["seq0" if packed else "seq"]))
         time = int(codec.load(row["time0" if packed else "time"]))
-        members = len(codec.load(row["data"])["dt"]) + 1 if packed else 1
+        members = len(codec.load(codec.fields(row["data"])["dt"])) + 1 if packed else 1
         kind = _CLASSES.get(name, _OTHER)
         self.first_time = self.first_time or time
         if kind == _TURN_START:

@@ -186,6 +186,26 @@ def test_vacuum_previews_keeps_a_backup_and_purges_on_one_key(home, app_on):
     assert not list(home.root.rglob("*.orig"))
 
 
+def test_the_doctor_checks_an_upgrade_and_repairs_for_it(home, app_on, tmp_path):
+    log = home.session("a", format=0, cwd=str(tmp_path))
+    log.event("permission/preset", {"preset": "read-only", "origin": "default"})
+    log.backdate()
+
+    async def journey(user):
+        await user.press("d")
+        await user.see("No fault found", "Judged by DSH 0.1.1", "DSH 0.2.1 would refuse 1 session")
+        await user.finish()
+        await user.press("enter")
+        await user.see("permission/preset.origin", "lossless", "1 fault found")
+        await user.finish()
+        await user.press("x")
+        await user.answer("y")
+        await user.see("No fault found", "Judged by DSH 0.2.1")
+
+    app_on(journey)
+    assert home.json("doctor", "--release", "0.2.1")["findings"] == []
+
+
 def test_the_doctor_is_reached_from_a_flagged_session_and_repairs_it(home, app_on):
     with home.session("a").path.open("ab") as log:
         log.write(bytes(300))

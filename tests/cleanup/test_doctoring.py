@@ -181,7 +181,7 @@ def test_events_of_a_plugin_are_named(home, patient):
     patient.event("team/assigned", {})
     patient.flush()
     (finding,) = home.json("doctor", status=1)["findings"]
-    assert "team/assigned" in finding["cause"] and finding["fixes"] == []
+    assert "team/assigned" in finding["cause"] and fixes_of(finding) == {"mend": 0}
 
 
 @pytest.mark.parametrize("name", [SHARED_CACHE, WORKSPACES, None])

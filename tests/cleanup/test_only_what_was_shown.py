@@ -98,6 +98,7 @@ def test_copies_that_went_separate_ways_are_left_to_the_user(home):
     copy_elsewhere(home, writer)
     writer.path.write_bytes(shared[0])
     writer.seq = shared[1]
+    writer.turn -= 1
     writer.exchange("Another", "Done", SPENT)
     value = home.json("doctor", "--repair", status=1)
     assert (value["done"], [each["fixes"][0]["lost_turns"] for each in value["findings"]]) == ([], [2, 2])

@@ -204,6 +204,18 @@ def test_vacuum_and_purge(home, host):
     assert ask(host, api.WeighBackups()) == 0
 
 
+def test_the_doctor_judges_and_repairs_for_a_named_release(home, host):
+    log = home.session("s", format=0)
+    log.event("permission/preset", {"preset": "read-only", "origin": "default"})
+    log.backdate()
+    today = ask(host, api.Diagnose())
+    assert (today.release.name, today.findings, today.refused_later) == ("0.1.1", [], ["s"])
+    assert [each.code for each in today.notices] == ["directory-gone"]
+    upgrade = api.Diagnose(release="0.2.1")
+    assert ids(carry_out(host, api.Repair(ask(host, upgrade).findings)).done) == ["s"]
+    assert ask(host, upgrade).findings == []
+
+
 def test_what_the_doctor_finds_can_be_handed_back_for_repair(home, host):
     writer = home.session("s", turns=3)
     writer.path.write_bytes(writer.path.read_bytes() + bytes(4096))

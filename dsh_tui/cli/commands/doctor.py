@@ -26,7 +26,7 @@ def synopsis() -> Synopsis:
         examples=("", "--repair", "--release 0.2.1", "4f2a --fix cut"),
         options=(
             option("ids", metavar="ID", nargs="*", help=say("only these sessions, or the paths of findings")),
-            option("--release", metavar="R", help=say("judge by this release of DSH, such as one to upgrade to")),
+            option("--release", metavar="NAME", help=say("judge by this release of DSH, such as one to upgrade to")),
             flag("--repair", help=say("apply the repairs that lose nothing")),
             option(
                 "--fix", metavar="NAME", help=say("apply the named repair to the given session, even if it loses turns")

@@ -38,8 +38,24 @@ _BLOCK_OF = {kind: delta.removesuffix("-delta") for run, delta in streams.RUNS.i
 _WORDS = ("text", "reasoning")
 
 
+def _are_pieces(value: Any) -> bool:
+    """A log has millions, and joining them is the quickest way to see that all are text."""
+    try:
+        "".join(value)
+    except TypeError:
+        return False
+    return type(value) is list and value != []
+
+
+def _are_gaps(value: Any, count: int) -> bool:
+    try:
+        return type(value) is list and len(value) == count and type(sum(value)) is int
+    except TypeError:
+        return False
+
+
 def _run_shapes(**own: Field) -> dict[str, Shape]:
-    pieces = where(lambda value: type(value) is list and set(map(type, value)) == {str})
+    pieces = where(_are_pieces)
     common: dict[str, Field] = own | {"index": COUNT, "dt": Maybe(ANYTHING)}
     call = only(**common, id=OrElse(NAME, "unknown"), name=Maybe(TEXT), args=pieces)
     return dict.fromkeys(streams.RUNS, only(**common, texts=pieces)) | {"tool-call-chunks": call}
@@ -64,8 +80,7 @@ _CHUNKS: dict[str, Shape] = {
 def _check_run(draft: Draft, shapes: dict[str, Shape], kind: str, run: Json) -> None:
     conform(draft, shapes[kind], run, kind)
     gaps = len(run["args" if kind == "tool-call-chunks" else "texts"]) - 1
-    times = run.get("dt")
-    if type(times) is not list or len(times) != gaps or not set(map(type, times)) <= {int}:
+    if not _are_gaps(run.get("dt"), gaps):
         draft.correct(run, {"dt": [0] * gaps}, Rule.BAD_FIELD, f"{kind}.dt")
     if draft.is_converted and run.get("name") == "":
         draft.forbid(run, "name", Rule.BAD_FIELD, f"{kind}.name")
@@ -243,8 +258,10 @@ class Attempts:
         data = row["data"]
         if self.pieces and self._place != (data["turn"], data["step"]):
             self.end()
+        cited = row.get("sourceEventSeqs")
         try:
-            cited = expanded(row["sourceEventSeqs"]) if "sourceEventSeqs" in row else None
+            if "sourceEventSeqs" in row and cited != self._seqs:
+                cited = expanded(row["sourceEventSeqs"])
         except TypeError, LookupError, NotUnderstood:
             cited = [-1]
         if cited == [] or not (cited or self.pieces):

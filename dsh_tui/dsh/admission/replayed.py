@@ -24,7 +24,7 @@ _USAGE = having(
     cacheReadTokens=Maybe(COUNT),
     cacheWriteTokens=Maybe(COUNT),
 )
-_CHUNK = having(usage=Maybe(_USAGE))
+USAGE_CHUNK = having(usage=Maybe(_USAGE))
 _SPAN = having(shadowedRange=having(start=ANYTHING, end=ANYTHING), shadowedTokenCount=OrElse(COUNT, 0))
 _WORDS = having(text=OrElse(TEXT, ""))
 _CALL = having(name=OrElse(TEXT, "unknown"), arguments=OrElse(TEXT, ""))
@@ -34,7 +34,6 @@ EVERY: dict[str, Shape] = {
     "compaction/prune": _SPAN,
     "compaction/summary": _SPAN,
     "assistant/message": having(usage=Maybe(_USAGE)),
-    "assistant/chunk": having(chunk=_CHUNK),
     "tool/call": having(),
 }
 LAST: dict[str, Shape] = {

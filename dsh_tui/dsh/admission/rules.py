@@ -46,6 +46,7 @@ class Rule(StrEnum):
 
 
 LOADS_ANYWAY = frozenset({Rule.SURROGATE})
+ONLY_IN_CONVERSION = frozenset({Rule.DESCRIPTOR, Rule.UNKNOWN_SOURCE})
 BEYOND_STEPS = frozenset({
     Rule.STREAM, Rule.REPEATED_CALL, Rule.NO_RESULT, Rule.NESTED_CALL, Rule.RETRY, Rule.COMPACTION, Rule.TITLE,
     Rule.COMMAND, Rule.DELIVERY,

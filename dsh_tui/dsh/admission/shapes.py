@@ -1,6 +1,7 @@
 """A small language for what a value must look like. A shape mends what it can, in place, and notes each flaw."""
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any, NamedTuple
 
 from dsh_tui.dsh.admission.rules import Rule
@@ -39,16 +40,20 @@ def list_of(item: Shape, least: int = 0, most: int = _LARGEST) -> Shape:
     return fits
 
 
+def _of_type(wanted: type) -> Shape:
+    return lambda value, _: type(value) is wanted
+
+
 ANYTHING = where(lambda _: True)
-TEXT = where(lambda value: type(value) is str)
+TEXT = _of_type(str)
 NAME = where(is_name)
 WHOLE = where(is_whole)
 COUNT = where(is_count)
 POSITIVE = where(lambda value: is_count(value) and value > 0)
 NUMBER = where(lambda value: type(value) in (int, float))
 AMOUNT = where(lambda value: type(value) in (int, float) and value >= 0)
-FLAG = where(lambda value: type(value) is bool)
-OBJECT = where(lambda value: type(value) is dict)
+FLAG = _of_type(bool)
+OBJECT = _of_type(dict)
 TRUE = one_of(True)
 
 
@@ -70,22 +75,26 @@ type Field = Shape | Maybe | OrElse
 
 def having(**fields: Field) -> Shape:
     """An object with these fields, and any others."""
+    needed = [(key, field) for key, field in fields.items() if not isinstance(field, Maybe | OrElse)]
+    optional = [(key, field.shape) for key, field in fields.items() if isinstance(field, Maybe)]
+    checked = [(key, shape) for key, shape in optional if shape is not ANYTHING]
+    defaulted = [(key, field.shape, field.default) for key, field in fields.items() if isinstance(field, OrElse)]
 
     def fits(value: Any, flaws: Flaws) -> bool:
         if type(value) is not dict:
             return False
-        for key, field in fields.items():
-            if isinstance(field, Maybe):
-                if key in value and not field.shape(value[key], flaws):
-                    flaws.append((Rule.BAD_FIELD, key))
-                    del value[key]
-            elif isinstance(field, OrElse):
-                if not (key in value and field.shape(value[key], flaws)):
-                    flaws.append((Rule.BAD_FIELD, key))
-                    value[key] = field.default
-            elif not (key in value and field(value[key], flaws)):
+        for key, shape in needed:
+            if not (key in value and shape(value[key], flaws)):
                 flaws.append((Rule.BAD_FIELD, key))
                 return False
+        for key, shape in checked:
+            if key in value and not shape(value[key], flaws):
+                flaws.append((Rule.BAD_FIELD, key))
+                del value[key]
+        for key, shape, default in defaulted:
+            if not (key in value and shape(value[key], flaws)):
+                flaws.append((Rule.BAD_FIELD, key))
+                value[key] = copy(default)
         return True
 
     return fits

@@ -66,7 +66,6 @@ class Walk:
             "turn/end": self._turn_end,
             "step/start": self._turns.start_step,
             "step/end": self._turns.end_step,
-            "assistant/chunk": self._chunk,
             "assistant/attempt": lambda row: self._turns.need_step(row["data"]),
             "tool/call": self._calls_in_step,
             "request/header": self._request,
@@ -96,6 +95,8 @@ class Walk:
         try:
             if is_run:
                 self._run(row)
+            elif row["type"] == "assistant/chunk" and draft.format == 0:
+                self._single_chunk(row)
             else:
                 self._event(row)
         except Unfit as unfit:
@@ -123,10 +124,21 @@ class Walk:
             self._chunk(row)
         self.draft.add(row)
 
+    def _single_chunk(self, row: Json) -> None:
+        """Most rows of format 0 are these, so they take a short way."""
+        self._next_seq = row["seq"] + 1
+        single_rows.check_envelope(self.draft, row)
+        self.draft.time = row["time"]
+        if "usage" in row["data"]["chunk"]:
+            single_rows.conform(self.draft, replayed.USAGE_CHUNK, row["data"]["chunk"], "usage")
+        if self._is_ordered:
+            self._chunk(row)
+        self.draft.add(row)
+
     def _event(self, row: Json) -> None:
         draft = self.draft
         self._next_seq = row["seq"] + 1
-        if draft.format == 0 and row["type"] != "assistant/chunk":
+        if draft.format == 0:
             modernise(row, draft.header["id"])
         single_rows.check_envelope(draft, row)
         draft.time = row["time"]
@@ -143,8 +155,7 @@ class Walk:
             if self._message(row):
                 return
         else:
-            if kind != "assistant/chunk":
-                self._check_alone(row)
+            self._check_alone(row)
             if self._is_ordered and (rule := self._in_order.get(kind)):
                 rule(row)
         draft.add(row)
