@@ -68,6 +68,7 @@ class SkipCode(StrEnum):
     """The causes that code has to tell from the rest."""
 
     OTHER_DISK = "other-disk"
+    NO_ROOM = "no-room"
 
 
 class Skip(Struct, omit_defaults=True):
@@ -112,7 +113,6 @@ class Relocation(Struct, kw_only=True):
     place: Place | None  # for an undo: where it stood in DSH's workspaces
     logs: dict[str, Stamp] = {}  # the originals, by name
     seams: dict[str, Seam] = {}
-    shortened: bool = False  # an undo takes away the row that the move added
 
 
 class PlanItem(Struct):

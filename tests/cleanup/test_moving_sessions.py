@@ -283,6 +283,7 @@ def test_records_and_workspaces_follow_and_return(home, new):
     assert workspaces(home) == {OLD: ["c"], new: ["a", "b"]}
     for record in (read_json(record_path(home, "a"))["record"], shared_rows(home)["a"]):
         assert (record["identity"]["cwd"], record["rows"]["title"]["val"]) == (new, "Title of a")
+        assert list(record["rows"]) == ["title"]  # another row would have the old directory
     home.json("undo")
     assert read_json(home.root / WORKSPACES) == before
     assert shared_rows(home)["a"]["identity"]["cwd"] == OLD
@@ -338,6 +339,17 @@ def test_changes_are_undone_in_order(home, new, folder):
     for number in (3, 2, 1):
         home.json("undo", number)
     assert tree(home.sessions) == before
+
+
+def test_the_doctor_uses_a_backup_from_before_the_move_without_moving_it_back(home, new):
+    home.session("s", turns=20, format=0)
+    configure(home, live_window="0s")
+    home.json("vacuum", "s")
+    home.json("move", "s", "--to", new)
+    log = log_of(home, "s")
+    log.write_bytes(log.read_bytes()[:-4] + bytes(4))
+    home.json("doctor", "s", "--fix", "use-backup")
+    assert (directories(home), home.listed()["s"]["turns"]) == ({"s": new}, 20)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
