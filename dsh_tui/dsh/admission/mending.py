@@ -46,6 +46,13 @@ def mend(original: list[bytes], judge: Judge) -> Mended | None:
             if not breaches:
                 return Mended(lines, _substance(original).lost_in(_substance(lines)))
             lines = _pass(lines, judge, {each.rule for each in breaches})
-        except NotUnderstood, LookupError, TypeError, ValueError, RecursionError:  # a reference beyond reading
+        except (
+            NotUnderstood,
+            LookupError,
+            TypeError,
+            AttributeError,
+            ValueError,
+            RecursionError,
+        ):  # a reference beyond reading
             return None
     return None

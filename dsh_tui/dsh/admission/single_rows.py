@@ -63,11 +63,15 @@ def conform(draft: Draft, shape: Shape, value: object, place: str, rule: Rule | 
         draft.breach(rule or broken, f"{place}.{field}")
 
 
-def check_header(draft: Draft) -> None:
+def check_header(draft: Draft, *, may_have_more: bool) -> None:
+    """`may_have_more` is for a release that is later than these rules."""
     header = draft.header
+    if may_have_more:
+        return
     if header.get("origin", "subagent") != "subagent":
         draft.breach(Rule.ORIGIN, str(header["origin"]))
     if draft.reader == 0:
+        conform(draft, having(seedLength=Maybe(COUNT)), header, "header", Rule.HEADER)
         return
     fields: dict[str, Field] = dict.fromkeys(("type", "version", "id"), ANYTHING)
     fields |= dict.fromkeys(("cwd", "parentSession", "agentPreset"), Maybe(TEXT))

@@ -52,8 +52,6 @@ class Hearing:
         if not self._walk:
             return None
         found = self._walk.finish().breaches
-        if self.judge.knows_more and self._walk.draft.format == 4:
-            found.pop(Rule.ORIGIN, None)
         sent = self._halves.intersection(self._walk.surface.seqs)
         if sent and was_refused(self._walk.last_reason):
             found[Rule.SURROGATE] = Breach(Rule.SURROGATE, min(sent))

@@ -1,20 +1,16 @@
 """One pass over a log that puts each row to every rule that a release has for it."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from dsh_tui.dsh import streams
 from dsh_tui.dsh.admission import answers, messages, replayed, single_rows
-from dsh_tui.dsh.admission.calls import Calls
-from dsh_tui.dsh.admission.compactions import Compactions, is_checkpoint
 from dsh_tui.dsh.admission.draft import Draft
 from dsh_tui.dsh.admission.early_forms import modernise
-from dsh_tui.dsh.admission.retries import Retries
+from dsh_tui.dsh.admission.order import Order
 from dsh_tui.dsh.admission.rules import Rule, Unfit
 from dsh_tui.dsh.admission.shapes import is_name
-from dsh_tui.dsh.admission.side_rows import ChildFacts, SideRows
+from dsh_tui.dsh.admission.side_rows import ChildFacts
 from dsh_tui.dsh.admission.surface import Surface
-from dsh_tui.dsh.admission.turns import Turns
 from dsh_tui.dsh.codec import Json
 
 FORMATS = frozenset(single_rows.TYPES)
@@ -42,48 +38,13 @@ class Walk:
         self._is_old = draft.format == 0 and draft.is_converted
         self._types = single_rows.TYPES[draft.format]
         self.surface = Surface(draft)
-        self._calls = Calls(draft, self.surface)
-        self._turns = Turns(draft, self._calls.give_up)
-        self._compactions = Compactions(draft, self._turns)
-        self._retries = Retries(draft, self._turns)
-        self._attempts = answers.Attempts(draft)
-        self._side = SideRows(draft, judge.child_facts)
-        self._route: Json = {}
-        self._system_prompt = ""
-        self._previous: Json = {}
+        self._order = Order(draft, self.surface, judge.child_facts)
         self._latest: dict[str, Json] = {}  # by type
         self._next_seq = 0
         self._is_inherited = bool(header.get("seedLength"))
         self._has_fork_marker = False
         self.last_reason: object = None  # with which a turn ended
-        self._in_order = self._order_rules()
-        single_rows.check_header(draft)
-
-    def _order_rules(self) -> dict[str, Callable[[Json], None]]:
-        nested = ("code-dispatch", "code-dispatch-start", "ptc-dispatch", "ptc-dispatch-start")
-        return {
-            "turn/start": self._turn_start,
-            "turn/end": self._turn_end,
-            "step/start": self._turns.start_step,
-            "step/end": self._turns.end_step,
-            "assistant/attempt": lambda row: self._turns.need_step(row["data"]),
-            "tool/call": self._calls_in_step,
-            "request/header": self._request,
-            "request/context": self._context,
-            "llm/retry": self._retry,
-            "llm/retry-started": self._retry,
-            "compaction/start": self._compactions.start,
-            "compaction/summary": self._summary,
-            "compaction/prune": self.surface.check_shadow,
-            "compaction/end": self._compactions.end,
-            "session/title": self._side.title,
-            "session/title-llm-request": self._side.title,
-            "command/run": self._side.command,
-            "command/done": self._side.command,
-            "subagent/catalog": self._side.defer,
-            "session-log-deepseek/delivery-accepted": self._side.defer,
-            **{f"tool/{name}": self._nested_call for name in nested},
-        }
+        single_rows.check_header(draft, may_have_more=judge.knows_more and draft.format == 4)
 
     def take(self, row: Json) -> None:
         draft = self.draft
@@ -91,7 +52,7 @@ class Walk:
         seq = draft.seq = row["seq0" if is_run else "seq"]
         if self._is_inherited and seq >= draft.header.get("seedLength", 0):
             self._is_inherited = False
-            self._side.cut()
+            self._order.side.cut()
         try:
             if is_run:
                 self._run(row)
@@ -106,12 +67,14 @@ class Walk:
         except _MALFORMED:
             draft.breach(Rule.BAD_FIELD, str(row["type"]))
             self._set_aside(row)
-        self._previous = row
+        self._order.previous = row
 
     def _set_aside(self, row: Json) -> None:
         """In format 0 a bare reload marker can hold its seq, where that means nothing."""
         draft = self.draft
-        is_quiet = not (self._turns.in_step or self._compactions.is_open or draft.seq == draft.header.get("seedLength"))
+        is_quiet = not (
+            self._order.turns.in_step or self._order.compactions.is_open or draft.seq == draft.header.get("seedLength")
+        )
         if draft.format:
             draft.mute(draft.add(row))
         elif is_quiet and "seq" in row:
@@ -121,7 +84,7 @@ class Walk:
         answers.check_run_row(self.draft, row)
         self._next_seq = row["seq0"] + len(row["data"]["dt"]) + 1
         if self._is_ordered:
-            self._chunk(row)
+            self._order.take_chunk(row)
         self.draft.add(row)
 
     def _single_chunk(self, row: Json) -> None:
@@ -132,7 +95,7 @@ class Walk:
         if "usage" in row["data"]["chunk"]:
             single_rows.conform(self.draft, replayed.USAGE_CHUNK, row["data"]["chunk"], "usage")
         if self._is_ordered:
-            self._chunk(row)
+            self._order.take_chunk(row)
         self.draft.add(row)
 
     def _event(self, row: Json) -> None:
@@ -156,8 +119,8 @@ class Walk:
                 return
         else:
             self._check_alone(row)
-            if self._is_ordered and (rule := self._in_order.get(kind)):
-                rule(row)
+            if self._is_ordered:
+                self._order.take_event(row)
         draft.add(row)
 
     def _unknown(self, row: Json) -> None:
@@ -175,31 +138,31 @@ class Walk:
             messages.check_held_messages(draft, row)
         elif kind == "request/header":
             single_rows.check_request(draft, data)
-            self._route = data["header"]["config"]
+            self._order.route = data["header"]["config"]
         if self._is_old:
             single_rows.check_for_conversion(draft, row)
         if kind == "agent/inbox/spliced":
             if not (self._is_inherited and draft.reader == 0):  # whose fork starts with an empty queue
-                self._side.splice(row)
+                self._order.side.splice(row)
         elif kind == "assistant/attempt":
             answers.check_stream(draft, row)
         elif kind == "turn/end":
             if draft.format == 0 and not is_name(data["reason"].get("kind")):
                 draft.correct(data, {"reason": {"kind": "interrupted"}}, Rule.BAD_FIELD, "turn/end.reason")
             if draft.format == 0 and not data.get("turn"):
-                draft.correct(data, {"turn": max(1, self._turns.turn)}, Rule.TURNS)
+                draft.correct(data, {"turn": max(1, self._order.turns.turn)}, Rule.TURNS)
             self.last_reason = data["reason"]
         elif kind == "session/end-seed":
-            self._compactions.void()
+            self._order.compactions.void()
             if data.get("inherited") is True:
                 self._has_fork_marker = True
-                self._side.cut()
+                self._order.side.cut()
 
     def _message(self, row: Json) -> bool:
         """Whether it has been given a place further up."""
         draft = self.draft
         self.surface.check_markers(row)
-        messages.check_message(draft, row, self._route)
+        messages.check_message(draft, row, self._order.route)
         replayed.check_content(draft, messages.message_of(row)["content"], f"{row['type']}.content")
         if self._is_old:
             if row["type"] == "assistant/message" and row["surfaceOp"] != "append":
@@ -208,118 +171,23 @@ class Walk:
         if draft.format and row["type"] == "assistant/message":
             answers.check_stream(draft, row)
         if self._is_ordered:
-            if row["type"] == "tool/result" and row["surfaceOp"] == "append" and self._calls.take_late_result(row):
+            if self._order.take_late_result(row):
                 return True
-            self._message_in_order(row)
+            self._order.take_message(row)
         if row["surfaceOp"] == "append":
             self.surface.append(row)
         else:
             self.surface.replace(row)
         return False
 
-    def _message_in_order(self, row: Json) -> None:
-        kind = row["type"]
-        data = row["data"]
-        if kind == "user/message":
-            if self._is_old and "step/start" not in self._turns.first_rows:
-                self._turns.start_step_early(Rule.BEFORE_STEP)
-            if data["source"]["kind"] == "user":
-                self._side.prompts.add(row["seq"])
-            elif is_checkpoint(data["source"]):
-                self._compactions.checkpoint(row)
-            return
-        if kind == "tool/result" and row["surfaceOp"] != "append":
-            self._turns.need_turn()
-            return
-        self._turns.need_step(data)
-        if kind == "tool/result":
-            self._calls.take_result(row)
-        elif kind == "assistant/message":
-            self._answer(row)
-        elif kind == "system/message":
-            self.surface.need_head(self._turns.first_rows)
-        else:
-            self._side.tool_change(row)
-
-    def _answer(self, row: Json) -> None:
-        data = row["data"]
-        if self._is_old:
-            self._attempts.take_answer(row)
-        if self._calls.take_answer(data):
-            pieces = answers.pieces_in(data["stream"]) if self.draft.format else self._attempts.pieces
-            answers.align(pieces, data["message"]["content"])
-        self._attempts.end()
-
-    def _chunk(self, row: Json) -> None:
-        data = row["data"]
-        turns = self._turns
-        is_just_early = turns.in_turn and not turns.in_step and data.get("step") == turns.step + 1
-        if not (is_just_early and self._is_old and data.get("turn") == turns.turn):  # it joins its answer anyway
-            turns.need_step(data)
-        if self._is_old:
-            self._attempts.take_chunk(row)
-
-    def _turn_start(self, row: Json) -> None:
-        match self._previous:
-            case {"type": "agent/inbox/spliced", "data": {"target": "next-turn", "inserted": [_, *_]}}:
-                self._turns.start_turn(row, follows_a_prompt=True)
-            case _:
-                self._turns.start_turn(row, follows_a_prompt=False)
-        self._compactions.cross()
-
-    def _turn_end(self, row: Json) -> None:
-        self._turns.end_turn(row)
-        self._compactions.cross()
-
-    def _calls_in_step(self, row: Json) -> None:
-        self._calls.take_call(row)
-        self._turns.need_step(row["data"])
-
-    def _request(self, row: Json) -> None:
-        header = row["data"]["header"]
-        if self._is_old and header.get("system", "") != self._system_prompt:
-            self._system_prompt = header.get("system", "")
-            if not self._turns.in_step:
-                self._turns.start_step_early(Rule.BEFORE_STEP)
-        self._turns.need_turn()
-        if self.draft.format == 4:
-            self._side.requests[row["seq"]] = header.get("tools", [])
-
-    def _context(self, row: Json) -> None:
-        if type(row["data"]) is not dict or not self._turns.turn:
-            raise Unfit(Rule.TURNS)
-        self._turns.need_turn()
-
-    def _retry(self, row: Json) -> None:
-        if row["type"] == "llm/retry":
-            self._retries.schedule(row["data"], self._route.get("provider"))
-        else:
-            self._retries.start(row["data"])
-        self._attempts.end()
-
-    def _summary(self, row: Json) -> None:
-        data = row["data"]
-        if self.draft.format == 3 and self.draft.is_converted and "summary" not in data:
-            self.draft.correct(data, {"summary": []}, Rule.BAD_FIELD, "compaction/summary.summary")
-        for key in data.keys() & {"summary", "rawOutput"}:
-            messages.check_blocks(self.draft, data[key], f"compaction/summary.{key}")
-        self.surface.check_shadow(row)
-        self._compactions.summarise(row)
-
-    def _nested_call(self, row: Json) -> None:
-        if row["type"] == "tool/ptc-dispatch":
-            messages.check_blocks(self.draft, row["data"].get("content"), "tool/ptc-dispatch.content")
-        self._side.nested_call(row)
-        self._turns.need_turn()
-
     def finish(self) -> Draft:
         draft = self.draft
         header = draft.header
         if self._is_inherited:
-            self._side.cut()
-        self._compactions.settle()
-        self._turns.finish()
-        self._side.finish()
+            self._order.side.cut()
+        self._order.compactions.settle()
+        self._order.turns.finish()
+        self._order.side.finish()
         for kind, row in self._latest.items():
             draft.seq = row["seq"]
             try:

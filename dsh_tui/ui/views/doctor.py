@@ -149,6 +149,13 @@ class DoctorView(View):
             self._table.select(_key(wanted))
             self._wanted = None
 
+    def derive(self) -> None:
+        """A session that has been moved is no longer at the place that its row is about."""
+        get = self.state.snapshot.get
+        rows = [each for each in self._table.rows if each.code not in _MOVABLE or get(each.directory or "")]
+        if len(rows) < len(self._table.rows) and not self.state.snapshot.scanning:
+            self._table.show(rows)
+
     def hints(self) -> Hints:
         hints: Hints = {"back": ""}
         if (finding := self._table.current) and finding.fixes and not self.state.read_only:
