@@ -27,16 +27,18 @@ class Examination(NamedTuple):
 
 
 def _judged(found: Examination, survey: Survey, examined: ExaminedLog, by_latest: Hearing) -> Examination:
-    """What the latest release opens, every release opens that can read its format, so most logs are read once."""
+    """As a rule an earlier release opens what the latest does, if it has the format. So most logs are read once."""
     judge = judge_of(examined.release, examined)
     latest = None if survey.problems else by_latest.breaches()
     is_earlier = judge.reader < by_latest.judge.reader
     breaches: list[Breach] | None
     if (found.header or {}).get("version") not in range(judge.reader + 1):
         breaches = None
+    elif survey.problems or (is_earlier and by_latest.needs_converter):
+        breaches = breaches_in(survey.lines([0, *survey.sound]), judge)
     elif latest and judge.reader == 0 and all(each.rule in ONLY_IN_CONVERSION for each in latest):
         breaches = []
-    elif survey.problems or (is_earlier and latest):
+    elif is_earlier and latest:
         breaches = breaches_in(survey.lines([0, *survey.sound]), judge)
     else:
         breaches = latest

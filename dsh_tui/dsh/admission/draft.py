@@ -18,6 +18,7 @@ class Draft:
         self.format: int = header["version"]
         self.reader = reader  # the newest format of the release that judges
         self.is_converted = self.format < reader
+        self.needs_converter = False  # which puts some things in order by itself
         self.rows: list[Json] = []
         self.breaches: dict[Rule, Breach] = {}
         self.seq: int | None = None  # of the row in hand

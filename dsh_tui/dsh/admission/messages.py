@@ -5,7 +5,17 @@ from typing import Any
 from dsh_tui.dsh.admission import format_0_messages as old
 from dsh_tui.dsh.admission.draft import Draft
 from dsh_tui.dsh.admission.rules import Rule, Unfit
-from dsh_tui.dsh.admission.shapes import ANYTHING, NAME, TEXT, Flaws, Maybe, OrElse, having, is_name, list_of, only
+from dsh_tui.dsh.admission.shapes import (
+    NAME,
+    POSITIVE,
+    TEXT,
+    Flaws,
+    OrElse,
+    having,
+    is_name,
+    list_of,
+    only,
+)
 from dsh_tui.dsh.admission.single_rows import ROLES, conform
 from dsh_tui.dsh.codec import Json
 
@@ -15,7 +25,7 @@ TOOL_CHANGES = ("tool-addition", "tool-removal")
 
 _UNKNOWN_PLUGIN = "unknown"
 _TYPED_BLOCKS = list_of(having(type=TEXT))
-_SYSTEM_3 = only(turn=Maybe(ANYTHING), step=Maybe(ANYTHING), message=old.MESSAGE)
+_SYSTEM_3 = only(turn=OrElse(POSITIVE, 1), step=OrElse(POSITIVE, 1), message=old.MESSAGE)
 _SYSTEM_TEXT = having(text=OrElse(TEXT, ""))
 
 

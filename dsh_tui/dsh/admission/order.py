@@ -100,7 +100,9 @@ class Order:
         data = row["data"]
         turns = self.turns
         is_just_early = turns.in_turn and not turns.in_step and data.get("step") == turns.step + 1
-        if not (is_just_early and self._is_old and data.get("turn") == turns.turn):  # it joins its answer anyway
+        if is_just_early and self._is_old and data.get("turn") == turns.turn:  # it joins its answer anyway
+            self.draft.needs_converter = True
+        else:
             turns.need_step(data)
         if self._is_old:
             self._attempts.take_chunk(row)

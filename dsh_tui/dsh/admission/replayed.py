@@ -1,5 +1,7 @@
 """What DSH's own plugins need of a row. They replay the log after it is admitted, and can still fail the load."""
 
+from typing import Any
+
 from dsh_tui.dsh import streams
 from dsh_tui.dsh.admission.draft import Draft
 from dsh_tui.dsh.admission.shapes import (
@@ -8,12 +10,14 @@ from dsh_tui.dsh.admission.shapes import (
     NAME,
     POSITIVE,
     TEXT,
+    Flaws,
     Maybe,
     OrElse,
     Shape,
     having,
     list_of,
     one_of,
+    only,
 )  # fmt: skip
 from dsh_tui.dsh.admission.single_rows import conform
 from dsh_tui.dsh.codec import Json
@@ -28,6 +32,13 @@ USAGE_CHUNK = having(usage=Maybe(_USAGE))
 _SPAN = having(shadowedRange=having(start=ANYTHING, end=ANYTHING), shadowedTokenCount=OrElse(COUNT, 0))
 _WORDS = having(text=OrElse(TEXT, ""))
 _CALL = having(name=OrElse(TEXT, "unknown"), arguments=OrElse(TEXT, ""))
+_CATALOG = only(**dict.fromkeys(("version", "childId", "childCreatedAt", "mode", "label"), Maybe(ANYTHING)))
+
+
+def _catalog_entry(data: Any, flaws: Flaws) -> bool:
+    """We know all the fields only of the first version."""
+    return type(data) is dict and (data.get("version") != 0 or _CATALOG(data, flaws))
+
 
 EVERY: dict[str, Shape] = {
     "turn/end": having(reason=OrElse(having(), {"kind": "interrupted"})),
@@ -35,6 +46,7 @@ EVERY: dict[str, Shape] = {
     "compaction/summary": _SPAN,
     "assistant/message": having(usage=Maybe(_USAGE)),
     "tool/call": having(),
+    "subagent/catalog": _catalog_entry,
 }
 LAST: dict[str, Shape] = {
     "session/title": having(title=NAME),

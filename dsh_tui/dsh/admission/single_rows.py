@@ -43,6 +43,7 @@ _TYPES_4 = vocabulary.KNOWN - _GONE_SINCE_0 - _IN_NO_RELEASE
 _NEW_IN_4 = {"developer/message", "job/registered", "job/settled", "working-directory/change"}
 TYPES = {0: vocabulary.RELEASED_FORMAT_0, 3: _TYPES_4 - _NEW_IN_4, 4: _TYPES_4}
 
+_OLD_TURN_END = only(turn=Maybe(ANYTHING), reason=OrElse(having(kind=TEXT), {"kind": "interrupted"}))
 _REQUEST = having(
     header=having(
         config=having(provider=OrElse(NAME, "unknown"), model=OrElse(NAME, "unknown"), reasoningEffort=Maybe(NAME)),
@@ -125,3 +126,10 @@ def check_for_conversion(draft: Draft, row: Json) -> None:
             draft.correct(data, {"version": 3}, Rule.DESCRIPTOR)
         draft.correct(data, {"version": 3}, Rule.BAD_FIELD, "subagent/descriptor.version")
     conform(draft, EVENTS[row["type"]], data, row["type"])
+
+
+def check_old_turn_end(draft: Draft, data: Json, turn: int) -> None:
+    """Every release looks closely at these in format 0, to tell them from an earlier spelling."""
+    conform(draft, _OLD_TURN_END, data, "turn/end")
+    if not data.get("turn"):
+        draft.correct(data, {"turn": max(1, turn)}, Rule.TURNS)

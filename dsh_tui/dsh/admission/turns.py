@@ -109,7 +109,9 @@ class Turns:
         if self.in_turn and named == self.turn and not self._early_ends:
             self._refuse_second_start("turn/start", Rule.TURNS)
         is_restart = follows_a_prompt and named == self.turn + 1 and not (self.in_step or self._early_ends)
-        if not (is_restart and self._draft.is_converted):  # which the converter closes itself
+        if is_restart and self._draft.is_converted:
+            self._draft.needs_converter |= self.in_turn
+        else:
             self._close_turn()
         self._made_up.clear()
         self._open_turn(row)

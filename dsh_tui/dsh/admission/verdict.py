@@ -47,6 +47,10 @@ class Hearing:
         else:
             walk.take(row)
 
+    @property
+    def needs_converter(self) -> bool:
+        return bool(self._walk and self._walk.draft.needs_converter)
+
     def breaches(self) -> list[Breach] | None:
         """One for each rule that is broken. None if the log is not one that the rules are about."""
         if not self._walk:

@@ -8,7 +8,6 @@ from dsh_tui.dsh.admission.draft import Draft
 from dsh_tui.dsh.admission.early_forms import modernise
 from dsh_tui.dsh.admission.order import Order
 from dsh_tui.dsh.admission.rules import Rule, Unfit
-from dsh_tui.dsh.admission.shapes import is_name
 from dsh_tui.dsh.admission.side_rows import ChildFacts
 from dsh_tui.dsh.admission.surface import Surface
 from dsh_tui.dsh.codec import Json
@@ -128,6 +127,9 @@ class Walk:
             raise Unfit(Rule.UNKNOWN_TYPE, str(row["type"]))
         if not (self._judge.knows_more and self.draft.format == 4):
             self.draft.correct(row, {"ignorable": True}, Rule.UNKNOWN_TYPE, row["type"])
+        if self.draft.format == 0:
+            for key in ("surfaceOp", "sourceEventSeqs"):
+                self.draft.forbid(row, key, Rule.UNKNOWN_TYPE, row["type"])
 
     def _check_alone(self, row: Json) -> None:
         """What every release asks of a row that is no message."""
@@ -147,10 +149,8 @@ class Walk:
         elif kind == "assistant/attempt":
             answers.check_stream(draft, row)
         elif kind == "turn/end":
-            if draft.format == 0 and not is_name(data["reason"].get("kind")):
-                draft.correct(data, {"reason": {"kind": "interrupted"}}, Rule.BAD_FIELD, "turn/end.reason")
-            if draft.format == 0 and not data.get("turn"):
-                draft.correct(data, {"turn": max(1, self._order.turns.turn)}, Rule.TURNS)
+            if draft.format == 0:
+                single_rows.check_old_turn_end(draft, data, self._order.turns.turn)
             self.last_reason = data["reason"]
         elif kind == "session/end-seed":
             self._order.compactions.void()
