@@ -42,7 +42,7 @@ class _Box(Panel):
 class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
     """Dismissed with the key of the choice, or with nothing for Cancel, which has the focus at first."""
 
-    BINDINGS: ClassVar[list[BindingType]] = bind(*MOVING, "open", "back", "quit", "next", "previous", "pane")
+    BINDINGS: ClassVar[list[BindingType]] = bind(*MOVING, "open", "back", "next", "previous", "pane")
 
     def __init__(self, question: Question) -> None:
         super().__init__()
@@ -87,19 +87,17 @@ class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
         if self.is_active and (key == _CANCEL or time.monotonic() - self._opened > _DEAF_SECONDS):
             self.dismiss(key)
 
-    def take(self, character: str) -> bool:
-        """A choice's key comes before whatever else the user has bound to it."""
-        if character in self._answers:
-            self._answer(character)
-        elif character == "n":
-            self._answer(_CANCEL)
+    def take(self, key: str) -> bool:
+        """The keys of its buttons come before whatever else the user has bound to them. Quit only leaves it."""
+        if key in self._answers:
+            self._answer(key)
+        elif key in ("escape", "n") or (key != "ctrl+c" and self._box.state.keymap.actions.get(key) == "quit"):
+            self.action_back()
+        elif key == "enter":
+            self.action_open()
         else:
             return False
         return True
-
-    def check_consume_key(self, key: str, character: str | None) -> bool:
-        """So that the letter that quits the app only leaves the question."""
-        return character is not None and character.isprintable()
 
     def on_click(self, event: events.Click) -> None:
         is_on_buttons = event.widget is self._box and event.screen_y == self._box.region.bottom - 1
@@ -110,9 +108,6 @@ class Dialog(Moving, ModalScreen[str], inherit_bindings=False):
         self._answer(self._answers[self._focused_answer])
 
     def action_back(self) -> None:
-        self._answer(_CANCEL)
-
-    def action_quit(self) -> None:
         self._answer(_CANCEL)
 
     def action_next(self) -> None:

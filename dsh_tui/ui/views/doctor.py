@@ -15,8 +15,9 @@ from dsh_tui.ui import changing, relocating
 from dsh_tui.ui.bindings import bind
 from dsh_tui.ui.dialogs.dialog import Question
 from dsh_tui.ui.exporting import export
-from dsh_tui.ui.jobs import Job
+from dsh_tui.ui.jobs import End, Job
 from dsh_tui.ui.shell import Shell
+from dsh_tui.ui.state import Inputs
 from dsh_tui.ui.views.view import View
 from dsh_tui.ui.widgets.body import Page
 from dsh_tui.ui.widgets.key_bar import Hints
@@ -77,9 +78,9 @@ class DoctorView(View):
         about = Panel(Page(self._about), title=lambda: title_line(msg("Cause and remedy")), active=False)
         super().__init__(shell, Panel(self._table, title=self._title), about)
         self._job: Job | None = None
-        self._is_complete = False
         self._checkup: Checkup | None = None
         self._release: str | None = None  # if the user has asked about another than the one in use
+        self._examined_after = Inputs()
         self._wanted: Session | None = None
 
     @property
@@ -93,21 +94,21 @@ class DoctorView(View):
 
     def _title(self) -> Line:
         findings = counted("{count:,} finding", "{count:,} findings", len(self._findings))
-        was_cut_short = not self._is_complete and self._job not in self.shell.jobs.awaited
+        was_cut_short = self._job is not None and self._job.end in (End.CANCELLED, End.FAILED)
         return title_line(msg("Doctor"), findings, msg("not all was checked") if was_cut_short else "")
 
     def _why_empty(self) -> Text:
-        if self._is_complete:
-            return msg("No fault found. DSH should open every session in this home.")
-        if self._job in self.shell.jobs.awaited:
+        if self._job is None or self._job.end is None:
             return msg("Checking every row of every log…")
-        return msg("The check was cancelled.")
+        if self._job.end is End.DONE:
+            return msg("No fault found. DSH should open every session in this home.")
+        return self._job.failure or msg("The check was cancelled.")
 
     def _about(self, width: int, height: int) -> list[Line]:
         summary: list[Line] = []
-        if self._checkup and self._is_complete:
-            said = self._checkup.verdict, self._checkup.release.explanation
-            summary = wrap(msg("{verdict} {judged}", verdict=said[0], judged=said[1]), width, "muted")
+        if self._checkup and self._job and self._job.end is End.DONE:
+            judged = self._checkup.release.explanation
+            summary = wrap(msg("{verdict} {judged}", verdict=self._checkup.verdict, judged=judged), width, "muted")
         if (finding := self._table.current) is None:
             return summary
         what, role = STOPS[finding.stops]
@@ -132,14 +133,17 @@ class DoctorView(View):
             self._take(await job.ask(Diagnose(only_flagged=True, release=release)))
             self.shell.redraw()
             self._take(await job.ask(Diagnose(release=release)))
-            self._is_complete = True
 
         if self._job:
             self._job.cancel()
         self._wanted = wanted
         self._release = release
-        self._is_complete = False
+        self._examined_after.changed(self.state.own_changes)
         self._job = self.shell.jobs.start("Diagnose", work)
+
+    def derive(self) -> None:
+        if self._examined_after.changed(self.state.own_changes):  # a repair, or its undoing
+            self.examine(release=self._release)
 
     def _take(self, checkup: Checkup) -> None:
         self._checkup = checkup
@@ -148,13 +152,6 @@ class DoctorView(View):
         if wanted := next((each for each in findings if self._wanted and each.id == self._wanted.id), None):
             self._table.select(_key(wanted))
             self._wanted = None
-
-    def derive(self) -> None:
-        """A session that has been moved is no longer at the place that its row is about."""
-        get = self.state.snapshot.get
-        rows = [each for each in self._table.rows if each.code not in _MOVABLE or get(each.directory or "")]
-        if len(rows) < len(self._table.rows) and not self.state.snapshot.scanning:
-            self._table.show(rows)
 
     def hints(self) -> Hints:
         hints: Hints = {"back": ""}
@@ -172,7 +169,6 @@ class DoctorView(View):
 
     async def _repair(self, request: Repair, job: Job) -> None:
         await changing.carry_out(self.shell, job, request)
-        self.examine(release=self._release)
 
     async def _choose_fix(self, finding: Finding, job: Job) -> None:
         fixes = {str(number): fix for number, fix in enumerate(finding.fixes, 1)}
