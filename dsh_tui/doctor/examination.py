@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dsh_tui.doctor.fixes import ExaminedLog, Fix, fixes_for
-from dsh_tui.doctor.rule_faults import judge_of, options, refusals
+from dsh_tui.doctor.rule_faults import fixes_for_breaches, judge_of, refusals
 from dsh_tui.dsh import releases
 from dsh_tui.dsh.admission.rules import ONLY_IN_CONVERSION, Breach
 from dsh_tui.dsh.admission.verdict import Hearing, breaches_in
@@ -44,7 +44,7 @@ def _judged(found: Examination, survey: Survey, examined: ExaminedLog, by_latest
         breaches = latest
     return found._replace(
         breaches=breaches,
-        mendings=[fix for fix, _ in options(survey, breaches, judge)] if breaches else [],
+        mendings=fixes_for_breaches(survey, breaches or [], judge),
         is_refused_later=breaches is not None and bool(refusals(latest or []) - refusals(breaches)),
     )
 

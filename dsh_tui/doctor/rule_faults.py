@@ -91,3 +91,10 @@ def options(survey: Survey, breaches: list[Breach], judge: Judge) -> Iterator[tu
         yield Fix(_DROP_EVENTS, text), mended
     if cut := _cut(lines, breaches, judge):
         yield cut
+
+
+def fixes_for_breaches(survey: Survey, breaches: list[Breach], judge: Judge) -> list[Fix]:
+    """A home can have thousands of old subagents. Each needs one number changed, so its proof waits for the repair."""
+    if all(each.rule is Rule.DESCRIPTOR for each in breaches):
+        return [MEND] if breaches else []
+    return [fix for fix, _ in options(survey, breaches, judge)]

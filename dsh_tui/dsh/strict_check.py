@@ -2,6 +2,9 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import msgspec
 
 from dsh_tui.dsh import codec, frames, streams
 from dsh_tui.dsh.codec import Json
@@ -15,6 +18,30 @@ _OTHER, _CHUNK, _TURN_START, _TURN_END, _RELOAD, _LINEAGE, _BLANK, _BAD = range(
 _CLASSES = {"turn/start": _TURN_START, "turn/end": _TURN_END, "subagent/descriptor": _LINEAGE}
 _CLASSES |= dict.fromkeys(CHUNKS, _CHUNK)
 _NO_EVENT = (_BAD, -1, 0)
+
+
+class _Envelope(msgspec.Struct, gc=False):
+    type: Any
+    seq: Any = None
+    time: Any = None
+    seq0: Any = None
+    time0: Any = None
+    data: msgspec.Raw = msgspec.Raw()
+
+
+class _Run(msgspec.Struct, gc=False):
+    dt: Any
+
+
+_ENVELOPE = msgspec.json.Decoder(_Envelope)
+_RUN = msgspec.json.Decoder(_Run)
+
+
+def _envelope(line: bytes) -> _Envelope:
+    try:
+        return _ENVELOPE.decode(line)
+    except ValueError, RecursionError, msgspec.DecodeError:
+        return codec.decode(_ENVELOPE, codec.dump(codec.fields(line)))  # half a character is no fault
 
 
 class Survey:
@@ -69,18 +96,18 @@ class Survey:
 
     def _read_event(self, line: bytes) -> tuple[int, int, int]:
         """Its class, its seq, and how many events it stands for."""
-        row = codec.fields(line)
-        name = codec.load(row["type"])
+        row = _envelope(line)
+        name = row.type
         packed = name in streams.RUNS
-        seq = int(codec.load(row["seq0" if packed else "seq"]))
-        time = int(codec.load(row["time0" if packed else "time"]))
-        members = len(codec.load(codec.fields(row["data"])["dt"])) + 1 if packed else 1
+        seq = int(row.seq0 if packed else row.seq)
+        time = int(row.time0 if packed else row.time)
+        members = len(codec.decode(_RUN, row.data).dt) + 1 if packed else 1
         kind = _CLASSES.get(name, _OTHER)
         self.first_time = self.first_time or time
         if kind == _TURN_START:
-            self.last_turn = max(self.last_turn, int(codec.load(row["data"])["turn"]))
+            self.last_turn = max(self.last_turn, int(codec.load(row.data)["turn"]))
         elif name == "session/end-seed":
-            kind = _LINEAGE if codec.load(row["data"]).get("inherited") else _RELOAD
+            kind = _LINEAGE if codec.load(row.data).get("inherited") else _RELOAD
         if not 0 <= seq < 1 << 53:
             raise ValueError
         return kind, seq, members

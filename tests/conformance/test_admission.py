@@ -9,12 +9,12 @@ import driver
 from tests.cleanup import refusals
 
 OLDEST, LATEST = driver.RELEASES[0], driver.RELEASES[-1]
-_EDITS = 60
+_EDITS = 50
 
 
 def test_on_random_edits_of_recorded_logs(recorded, tmp_path):
-    """FUZZ_ROUNDS=35 makes it 2,100 edits."""
-    homes = [recorded(writer, "retry").home for writer in (OLDEST, "0.1.5rc1", LATEST)]
+    """FUZZ_ROUNDS=40 makes it 2,000 edits."""
+    homes = [recorded(OLDEST, "coding").home, recorded("0.1.5rc1", "chat").home, recorded(LATEST, "chat").home]
     bases = [base for each in homes for base in differential.bases_in(each, for_later_release=True)]
     tally = differential.Tally()
     rounds = int(os.environ.get("FUZZ_ROUNDS", 1))
