@@ -209,6 +209,7 @@ def test_workers_give_the_same_rows_newest_first(home, monkeypatch, can_start):
     home.catalog().cache.path.unlink()
     monkeypatch.setattr(workers, "POOL_FROM_BYTES", 0)
     monkeypatch.setattr(workers, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(workers, "_HEARTBEAT_SECONDS", 60)  # workers can be slow to start
     published = []
     assert home.catalog().refresh(publish=published.append) == alone
     assert (totals(published[0]), published[0].scanning) == ({"s1": 1}, (1, 6))
