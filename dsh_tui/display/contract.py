@@ -10,6 +10,7 @@ from dsh_tui.text import inert_json
 lazy from dsh_tui.api import (
     TROUBLED,
     Alert,
+    Checkup,
     Finding,
     Group,
     JournalEntry,
@@ -246,6 +247,16 @@ def finding(each: Finding) -> Json:
         "stops": each.stops,
         "remedy": str(each.remedy),
         "fixes": [fix._asdict() | {"text": str(fix.text)} for fix in each.fixes],
+        "seq": each.seq,
+    }
+
+
+def checkup(found: Checkup) -> Json:
+    return {
+        "findings": [finding(each) for each in found.findings],
+        "notices": [finding(each) for each in found.notices],
+        "release": {"name": found.release.name, "basis": found.release.basis},
+        "refused_later": found.refused_later,
     }
 
 

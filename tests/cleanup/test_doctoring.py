@@ -34,7 +34,9 @@ def fixes_of(finding):
 def test_a_healthy_home_has_no_finding(home, patient):
     home.session("child", parent="s")
     home.json("archive", "child")
-    assert home.run("doctor")[:2] == (0, "No fault found.\n")
+    status, out, _ = home.run("doctor")
+    assert (status, out.splitlines()[-1]) == (0, "No fault found.")
+    assert home.json("doctor")["findings"] == []
 
 
 @pytest.mark.parametrize(
@@ -179,7 +181,7 @@ def test_events_of_a_plugin_are_named(home, patient):
     patient.event("team/assigned", {})
     patient.flush()
     (finding,) = home.json("doctor", status=1)["findings"]
-    assert "team/assigned" in finding["cause"] and finding["fixes"] == []
+    assert "team/assigned" in finding["cause"] and fixes_of(finding) == {"mend": 0}
 
 
 @pytest.mark.parametrize("name", [SHARED_CACHE, WORKSPACES, None])
