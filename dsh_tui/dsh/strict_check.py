@@ -11,7 +11,7 @@ from dsh_tui.dsh.codec import Json
 from dsh_tui.dsh.logs import open_log
 from dsh_tui.dsh.problems import Problem, note, note_bad_line, note_gap
 from dsh_tui.dsh.references import CHUNKS
-from dsh_tui.dsh.rows import parse_header
+from dsh_tui.dsh.rows import ENVELOPE, packed_members, parse_header
 from dsh_tui.messages import msg
 
 _OTHER, _CHUNK, _TURN_START, _TURN_END, _RELOAD, _LINEAGE, _BLANK, _BAD = range(8)
@@ -44,11 +44,21 @@ def _envelope(line: bytes) -> _Envelope:
         return codec.decode(_ENVELOPE, codec.dump(codec.fields(line)))  # half a character is no fault
 
 
+def _skim(line: bytes) -> tuple[int, int, int] | None:
+    """What `_read_event` gives, from the first bytes of sound JSON. None if there is more to find out."""
+    if not (start := ENVELOPE.match(line)):
+        return None
+    name = start[1].decode()
+    if name in streams.RUNS:
+        return (_CHUNK, int(start[2]), packed_members(line)) if b'"dt":[' in line else None
+    return None if name in ("turn/start", "session/end-seed") else (_CLASSES.get(name, _OTHER), int(start[2]), 1)
+
+
 class Survey:
     """Lines are numbered from 0, the header included. It takes a few bytes of memory for each."""
 
-    def __init__(self, path: str, witness: Callable[[list[bytes]], None] | None = None) -> None:
-        """`witness` is shown the lines as well, which spares it reading them again."""
+    def __init__(self, path: str, witness: Callable[[list[bytes]], bool] | None = None) -> None:
+        """`witness` is shown the lines first, and says whether it parsed them all. Neither then repeats the other."""
         self.path = path
         self.problems: list[Problem] = []
         self.header: Json | None = None
@@ -61,10 +71,9 @@ class Survey:
         with open_log(path) as opened:
             source = frames.LineReader(opened, self.problems)
             for lines in source:
+                is_parsed = bool(witness and witness(lines))
                 for line in lines:
-                    self._take(line)
-                if witness:
-                    witness(lines)
+                    self._take(line, is_parsed=is_parsed)
             self.torn = source.torn
             self._losses = source.losses
             position = 0
@@ -76,12 +85,14 @@ class Survey:
         self.events = range(1 if self.header else 0, len(self._classes))
         self.sound = self._without_noise()
 
-    def _take(self, line: bytes) -> None:
+    def _take(self, line: bytes, *, is_parsed: bool) -> None:
         number = len(self._classes)
         kind, seq, members = _NO_EVENT
         try:
             if number == 0 and parse_header(line):
                 self.header = codec.load(line)
+            elif is_parsed and self.first_time and (skimmed := _skim(line)):
+                kind, seq, members = skimmed
             elif line.strip():
                 kind, seq, members = self._read_event(line)
             else:

@@ -20,9 +20,10 @@ class Hearing:
         self._is_over = False
         self._halves: set[int] = set()
 
-    def observe(self, lines: Iterable[bytes]) -> None:
+    def observe(self, lines: Iterable[bytes]) -> bool:
+        """Whether each was an event."""
         if self._is_over:
-            return
+            return False
         try:
             for line in lines:
                 if self._walk:
@@ -31,10 +32,11 @@ class Hearing:
                     self._walk = Walk(header, self.judge, keeps_rows=False)
                 else:
                     self._is_over = True
-                    return
+                    break
         except ValueError, LookupError, TypeError, AttributeError:  # no event at all, which the survey reports
             self._walk = None
             self._is_over = True
+        return not self._is_over
 
     def _take(self, walk: Walk, line: bytes) -> None:
         try:
