@@ -28,7 +28,7 @@ def main() -> None:
             environment = {"PATH": os.defpath, "HOME": user, "LANG": "C.UTF-8", "COLORTERM": "truecolor"}
             command = [*DSH_TUI, "--demo", "--config", config]
             with Terminal(command, SIZES.get(name, (164, 44)), env=environment | {"TERM": "xterm"}) as terminal:
-                terminal.expect("45 in DSH")
+                terminal.expect("Sessions · 45")
                 for each in keys:
                     terminal.send(each)
                     terminal.drain(0.4)

@@ -26,7 +26,7 @@ def test_archive_restore_and_undo(home, app_on):
         await user.see("Restored 2 sessions")
         assert files_of(home.sessions) == before
         await user.press("u")
-        await user.see("Sessions · 0")
+        await user.see("Archived 2 sessions", "0 in DSH")
         await user.press("5")
         await user.see("undone", "undoes entry 2")
 

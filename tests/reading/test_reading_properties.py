@@ -175,7 +175,9 @@ def test_any_filter_or_day_is_understood_or_refused_in_words(home):
     def check(text):
         understood.append(False)
         with contextlib.suppress(BadUsage):
-            assert Filter(text, families, now=0).select(families.all, lambda each: each) in ([], families.all)
+            assert Filter(text, families, now=0, prices=PriceBook(DEFAULTS)).select(
+                families.all, lambda each: each
+            ) in ([], families.all)
             understood[-1] = True
         with contextlib.suppress(BadUsage):
             parse_period(text, None, date(2027, 1, 2)).before(date(2027, 1, 2))
