@@ -23,7 +23,7 @@ def assumed_note(cost: Cost) -> str:
     if not cost.assumed_tokens:
         return ""
     return say(
-        "≈ {tokens} tokens are at their maker's price, which a gateway may not charge",
+        "for {tokens} the maker's price is assumed (≈)",
         tokens=units.count(cost.assumed_tokens),
     )
 

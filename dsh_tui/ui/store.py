@@ -66,16 +66,19 @@ class Store:
 
     def update(self, **changes: object) -> None:
         """The time and the settings are brought up to date too."""
+        was_scanning = bool(self.state.snapshot.scanning)
         if self._file.current is not self.state.settings:
             changes |= self._from_settings()
             with contextlib.suppress(BadSettings):  # its theme's file has gone since
                 changes["look"] = self._look(self._theme_on_trial)
         self.state = replace(self.state, now=self._clock(), **changes)
-        self._refresh_glance(at_once="prices" in changes)
+        self._refresh_glance(at_once=was_scanning or "prices" in changes)
 
     def _refresh_glance(self, *, at_once: bool) -> None:
         """While sessions work there is a tick each second, so it can pass over most of their writes."""
         state = self.state
+        if state.snapshot.scanning:  # and the header shows no cost
+            return
         is_resting = state.snapshot.stats.any_live and 0 <= state.now - self._glanced_at < _GLANCE_EVERY
         if (at_once or not is_resting) and self._glanced_from.changed(
             state.serial, state.prices, state.now // units.MINUTE

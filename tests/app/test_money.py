@@ -1,7 +1,11 @@
 """Cost in the app: the header, the form for a price, the report, and what the app remembers."""
 
 from dsh_tui import units
+from dsh_tui.api import Inventory, Snapshot
 from dsh_tui.demo.writer import usage
+from dsh_tui.settings import SettingsFile
+from dsh_tui.ui.store import Store
+from dsh_tui.ui.styles import Colours
 
 NOW = 1_799_668_800_000  # 2027-01-11 12:00 UTC
 
@@ -74,3 +78,17 @@ def test_the_app_remembers_its_sort_and_zoom(home, app_on):
 
     app_on(first, (160, 24))
     app_on(second, (160, 24))
+
+
+def test_the_cost_is_whole_as_soon_as_the_scan_is(home, hold):
+    writer = home.writer("a", age=0)
+    writer.exchange("Go", "Done", usage(1_000_000, 0, 0))
+    writer.start_turn("More")
+    writer.flush()
+    hold(writer)
+    whole = home.catalog().refresh()
+    unread = Inventory(Snapshot(whole.home, scanning=(0, 1)), serial=1)
+    options = {"colours": Colours.MANY, "clock": units.now, "read_only": False, "is_demo": False}
+    store = Store(SettingsFile(home.config), unread, **options)
+    store.take(Inventory(whole, serial=2))
+    assert whole.stats.any_live and store.state.glance.last_hour.priced_tokens == 1_000_000
