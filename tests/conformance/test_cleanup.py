@@ -92,9 +92,9 @@ def test_dsh_web_follows_archive_restore_and_delete(home, tmp_path, monkeypatch,
         titles = listing(web)
         assert all(titles.values())
         monkeypatch.setenv("DSH_TUI_WEB_URL", web.url)
-        archived = home.json("archive", archived)
+        outcome = home.json("archive", archived)
         can_unhide = release == LATEST
-        assert any("Reload" in note for note in archived["notes"]) != can_unhide
+        assert any("Reload" in note for note in outcome["notes"]) != can_unhide
         deleted = home.json("delete", doomed, "--yes")
         assert (deleted["detached"], deleted["files"], deleted["pending"]) == (True, 1, 1)
         assert hidden(home) == [archived] * can_unhide + [doomed]
