@@ -28,7 +28,8 @@ def _timings(bench: Bench, original: Path) -> dict[str, float]:
     programs = list(map(program, _COMMANDS))
     side_by_side(programs, 1)
     timings = dict(zip(_COMMANDS, side_by_side(programs, bench.runs), strict=True))
-    timings |= {command: program(command).time() for command in ("doctor", "delete ID --yes")}
+    timings["doctor"] = program("doctor")._replace(statuses=(0, 1)).time()  # the newest DSH refuses some old logs
+    timings["delete ID --yes"] = program("delete ID --yes").time()
     timings["list --json, cold"] = program("list --json").time(cold=True)
     return {command: timing.wall for command, timing in timings.items()}
 

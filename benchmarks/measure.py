@@ -23,6 +23,7 @@ class Program(NamedTuple):
     command: list[str]
     environment: dict[str, str]
     cache: Path | None = None
+    statuses: tuple[int, ...] = (0,)
 
     def forget(self) -> None:
         """Cold means without the program's own cache. The logs stay in the page cache."""
@@ -37,7 +38,7 @@ class Program(NamedTuple):
                 self.command, env=self.environment, stdin=quiet, stdout=quiet, stderr=errors
             ) as child:
                 yield child
-            if child.returncode:
+            if child.returncode not in self.statuses:
                 errors.seek(0)
                 raise RuntimeError(f"{self.command} ended with {child.returncode}: {errors.read().decode()}")
 
