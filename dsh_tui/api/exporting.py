@@ -1,6 +1,7 @@
 """Save an export as a file. That happens where the user is, whichever host has the session."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from dsh_tui.api.host import Host, Observer
 from dsh_tui.api.queries import Export, ExportFormat, ExportTotals
@@ -20,9 +21,17 @@ def export_name(session: Session, format: ExportFormat = ExportFormat.MARKDOWN) 
     return output.export_name(session.id, format)
 
 
-def save_export(host: Host, snapshot: Snapshot, export: Export, destination: str, observer: Observer) -> Outcome:
+def _require_writable(host: Host) -> None:
     if host.read_only:
         raise Refused(msg("--read-only allows no change"))
+
+
+def _notes(path: Path, kept: Path | None, *, masked: int) -> list[Text]:
+    return [msg("Wrote {path}.", path=str(path)), *output.file_notes(kept, masked)]
+
+
+def save_export(host: Host, snapshot: Snapshot, export: Export, destination: str, observer: Observer) -> Outcome:
+    _require_writable(host)
     session = snapshot.require(export.key)
     path = output.destination(snapshot.home, None, destination, export_name(session, export.format))
     totals = ExportTotals(masked=0, dropped=0, left_out=[])
@@ -35,20 +44,18 @@ def save_export(host: Host, snapshot: Snapshot, export: Export, destination: str
 
     kept = output.write(path, content())
     facts = {"path": str(path), "kept": kept and str(kept), "masked": totals.masked, "dropped": totals.dropped}
-    notes: list[Text] = [msg("Wrote {path}.", path=str(path)), *output.file_notes(kept, totals.masked)]
     return Outcome(
         action="export",
         done=[Subject(id=session.id, title=session.title, facts=facts)],
         skipped=[],
-        notes=notes,
+        notes=_notes(path, kept, masked=totals.masked),
         left_out=totals.left_out,
     )
 
 
 def save_text(host: Host, snapshot: Snapshot, text: str, destination: str, usual_name: str) -> list[Text]:
     """Gives what there is to say of it."""
-    if host.read_only:
-        raise Refused(msg("--read-only allows no change"))
+    _require_writable(host)
     path = output.destination(snapshot.home, None, destination, usual_name)
     kept = output.write(path, [text.encode()])
-    return [msg("Wrote {path}.", path=str(path)), *output.file_notes(kept, 0)]
+    return _notes(path, kept, masked=0)

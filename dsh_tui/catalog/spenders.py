@@ -1,7 +1,6 @@
 """Who has spent tokens: live, archived and deleted sessions, each counted once."""
 
 from collections.abc import Iterable, Iterator
-from datetime import date
 from typing import NamedTuple
 
 from dsh_tui import units
@@ -53,30 +52,10 @@ def _gone_unread(snapshot: Snapshot, period: Period) -> Iterator[Skipped]:
             continue
         if spent.id in snapshot.families.by_id or spent.id in snapshot.archived_families.by_id:
             continue
-        first, last = (date.fromtimestamp(time // 1000) for time in (spent.created, spent.incomplete_until))
+        first, last = map(units.local_day, (spent.created, spent.incomplete_until))
         if (period.since or last) <= last and first <= (period.until or first):
             path = str(DataDir(snapshot.home).spent)
             yield Skipped(path, msg("{id}: {reason}", id=spent.id, reason=reason), spent.id)
-
-
-class _Spender(NamedTuple):
-    id: str
-    cwd: str | None
-    spending: Iterable[tuple[Bucket, Tokens]]
-
-
-def _spenders(snapshot: Snapshot) -> Iterable[_Spender]:
-    """Of several copies of a session, the one that got furthest stands for all."""
-    best: dict[tuple[str, int], tuple[int, _Spender]] = {}
-    for spent in snapshot.spent or ():
-        total = sum(tokens.total for _, tokens in spent.spending)
-        best[spent.id, spent.created] = total, _Spender(spent.id, spent.cwd, spent.spending)
-    for session in snapshot.all:
-        key = session.id, session.header.created
-        total = session.tokens.total
-        if key not in best or total >= best[key][0]:
-            best[key] = total, _Spender(session.id, session.header.cwd, session.summary.spending.own.items())
-    return [spender for _, spender in best.values()]
 
 
 def left_out_of(snapshot: Snapshot, period: Period) -> list[Skipped]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import datetime
 from functools import cache
 
 from msgspec import Struct, field
@@ -117,7 +117,7 @@ def _in_order(groups: list[Group], by: tuple[str, ...]) -> list[Group]:
 def usage(
     snapshot: Snapshot, prices: PriceBook, by: tuple[str, ...], period: Period, now: int, *, filter: str = ""
 ) -> Usage:
-    local_day: Callable[[int], date] = cache(lambda time: date.fromtimestamp(time // units.SECOND))
+    local_day = cache(units.local_day)
     key_makers = [_key_maker(each) for each in by]
     earlier = period.before(local_day(now))
     groups: dict[tuple[str, ...], Group] = {}

@@ -167,9 +167,6 @@ class DoctorView(View):
             hints |= {"export": "", "handoff": ""}
         return hints | {"undo": ""}
 
-    async def _repair(self, request: Repair, job: Job) -> None:
-        await changing.carry_out(self.shell, job, request)
-
     async def _choose_fix(self, finding: Finding, job: Job) -> None:
         fixes = {str(number): fix for number, fix in enumerate(finding.fixes, 1)}
         choices: dict[str, Text] = {key: words.word(words.FIXES, fix.name) for key, fix in fixes.items()}
@@ -180,12 +177,12 @@ class DoctorView(View):
             Question(title=title, content=partial(_choice_lines, finding, fixes), choices=choices)
         )
         if key in fixes:
-            await self._repair(Repair([finding], fix=fixes[key].name), job)
+            await changing.carry_out(self.shell, job, Repair([finding], fix=fixes[key].name))
         elif session:
             export(self.shell, session)
 
     def action_run(self) -> None:
-        self.shell.jobs.start("Repair", partial(self._repair, Repair(self._findings)))
+        self.shell.jobs.start("Repair", partial(changing.carry_out, self.shell, request=Repair(self._findings)))
 
     def action_open(self) -> None:
         if (finding := self._table.current) and finding.code == _UPGRADE:
