@@ -136,7 +136,7 @@ def _search_log(query: Query, job: tuple[Log, int]) -> tuple[list[Match], list[P
 def search(sessions: Iterable[Session], query: Query, progress: Progress = no_progress) -> Generator[Found]:
     """One result for each session, with or without matches, the most recently active first."""
     query.pattern()
-    ordered = sorted(sessions, key=lambda session: -session.last_active)
+    ordered = sorted(sessions, key=lambda session: (-session.last_active, session.key))
     jobs = [(session.log, session.stamp[1]) for session in ordered]
     # A regular expression can run for ever, and only another process can be stopped in the middle of one.
     least = POOL_FROM_BYTES if query.regex else 0
